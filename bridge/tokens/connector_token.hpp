@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reality/codec/crypto/crypto.hpp"
+
+// What a Biscuit token means to the bridge.
+namespace reality {
+
+/// The rights that a new token carries.
+struct Grant {
+    std::string connector;
+    std::string game_id;
+    std::string audience;
+    std::vector<std::string> sources;
+    std::vector<std::string> signals;
+    /// Absent means any player.
+    std::optional<std::vector<std::string>> players;
+    bool may_pair = false;
+    std::optional<std::string> tenant_id;
+    std::int64_t expires_at_ms = 0;
+};
+
+std::string mint_token(const Grant& grant, const SigningKey& root);
+
+/// Where and when a token is presented.
+struct TokenContext {
+    std::string_view game_id;
+    std::string_view audience;
+    std::string_view tenant_id;
+    std::int64_t now_ms = 0;
+};
+
+struct ProposalRequest {
+    std::string_view player_id;
+    std::string_view source;
+    std::string_view signal;
+};
+
+/// A token whose signatures have been verified. Cheap to copy, and safe to share between threads.
+class ConnectorToken {
+public:
+    /// Throws `Error`, with a reason that never quotes the token, unless it is whole and signed under the
+    /// root.
+    static ConnectorToken verify(std::string_view text, std::string_view root_public_key);
+
+    /// One per block, authority first, as hex.
+    const std::vector<std::string>& revocation_ids() const;
+
+    /// Each runs the policy and every check of the token, expiry included. Revocation is the caller's job.
+    bool may_propose(const TokenContext& context, const ProposalRequest& request) const;
+    bool may_pair(const TokenContext& context) const;
+
+private:
+    struct Content;
+    explicit ConnectorToken(std::shared_ptr<const Content> content) : content_(std::move(content)) {}
+
+    std::shared_ptr<const Content> content_;
+};
+
+}  // namespace reality

@@ -1,0 +1,31 @@
+# Compiler settings shared by every target of the project.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # With a base directory, checkouts in different places share one cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+if(NOT MSVC)
+    # Designated initialisers leave members to their defaults on purpose.
+    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor
+        -Wno-missing-field-initializers -Wno-sign-conversion -fstack-protector-strong)
+    # GCC 12 reports overlaps that cannot happen inside std::string's operator+ (GCC bug 105651).
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${REALITY_WARNINGS_AS_ERRORS})
+
+if(REALITY_SANITIZE)
+    add_compile_options(-fsanitize=${REALITY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    # Instrumented code makes GCC's flow analysis guess, and it cannot instrument Asio's fences.
+    add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-tsan>")
+    add_link_options(-fsanitize=${REALITY_SANITIZE})
+endif()

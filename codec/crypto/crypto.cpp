@@ -1,0 +1,100 @@
+#include "reality/codec/crypto/crypto.hpp"
+
+#include <sodium.h>
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/text/encoding.hpp"
+
+namespace reality {
+namespace {
+
+void start_sodium() {
+    static const bool started = sodium_init() >= 0;
+    if (!started) throw Error("libsodium cannot start: the system gives no random bytes");
+}
+
+const unsigned char* input(std::string_view bytes) {
+    return reinterpret_cast<const unsigned char*>(bytes.empty() ? "" : bytes.data());
+}
+
+unsigned char* output(std::string& bytes) {
+    return reinterpret_cast<unsigned char*>(bytes.data());
+}
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+    std::string hash(crypto_hash_sha256_BYTES, '\0');
+    crypto_hash_sha256(output(hash), input(bytes), bytes.size());
+    return hash;
+}
+
+std::string sha256_hex(std::string_view bytes) {
+    return to_hex(sha256(bytes));
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+    crypto_auth_hmacsha256_state state;
+    std::string mac(crypto_auth_hmacsha256_BYTES, '\0');
+    crypto_auth_hmacsha256_init(&state, input(key), key.size());
+    crypto_auth_hmacsha256_update(&state, input(bytes), bytes.size());
+    crypto_auth_hmacsha256_final(&state, output(mac));
+    return mac;
+}
+
+std::uint64_t short_hash(std::string_view key, std::string_view bytes) {
+    if (key.size() != crypto_shorthash_KEYBYTES) throw Error("a short hash takes a key of 16 bytes");
+    std::array<unsigned char, crypto_shorthash_BYTES> hash{};
+    crypto_shorthash(hash.data(), input(bytes), bytes.size(), input(key));
+    std::uint64_t value = 0;
+    for (const unsigned char byte : hash) value = value << 8 | byte;
+    return value;
+}
+
+bool equals_in_constant_time(std::string_view left, std::string_view right) {
+    return left.size() == right.size() && sodium_memcmp(input(left), input(right), left.size()) == 0;
+}
+
+std::string random_bytes(std::size_t count) {
+    start_sodium();
+    std::string bytes(count, '\0');
+    randombytes_buf(bytes.data(), count);
+    return bytes;
+}
+
+std::string random_secret() {
+    return to_base64url(random_bytes(32));
+}
+
+SigningKey::SigningKey(std::string_view seed) {
+    if (seed.size() != seed_bytes) throw Error("an Ed25519 seed has 32 bytes");
+    start_sodium();
+    std::array<unsigned char, public_key_bytes> unused{};
+    crypto_sign_seed_keypair(unused.data(), secret_.data(), input(seed));
+}
+
+SigningKey SigningKey::generate() {
+    return SigningKey(random_bytes(seed_bytes));
+}
+
+std::string SigningKey::sign(std::string_view message) const {
+    std::string signature(crypto_sign_BYTES, '\0');
+    crypto_sign_detached(output(signature), nullptr, input(message), message.size(), secret_.data());
+    return signature;
+}
+
+std::string SigningKey::seed() const {
+    return {secret_.begin(), secret_.begin() + seed_bytes};
+}
+std::string SigningKey::public_key() const {
+    return {secret_.begin() + seed_bytes, secret_.end()};
+}
+
+bool verify_ed25519(std::string_view public_key, std::string_view message, std::string_view signature) {
+    start_sodium();
+    return public_key.size() == crypto_sign_PUBLICKEYBYTES && signature.size() == crypto_sign_BYTES &&
+           crypto_sign_verify_detached(input(signature), input(message), message.size(), input(public_key)) ==
+               0;
+}
+
+}  // namespace reality

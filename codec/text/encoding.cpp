@@ -1,0 +1,97 @@
+#include "reality/codec/text/encoding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include <sodium.h>
+
+namespace reality {
+namespace {
+
+// libsodium's base64 refuses spare bits that signals may carry, and its constant-time loop would cost
+// a third as much again as the signature on each one.
+struct Alphabet {
+    explicit constexpr Alphabet(std::string_view characters) : symbols(characters) {
+        values.fill(-1);
+        for (std::size_t i = 0; i < symbols.size(); ++i)
+            values[static_cast<unsigned char>(symbols[i])] = static_cast<std::int8_t>(i);
+    }
+
+    std::string_view symbols;
+    std::array<std::int8_t, 256> values{};
+};
+
+constexpr Alphabet url_alphabet("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+constexpr Alphabet standard_alphabet("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+
+std::string encode_base64(std::string_view bytes, const Alphabet& alphabet) {
+    std::string text((bytes.size() * 4 + 2) / 3, '\0');
+    char* out = text.data();
+    std::uint32_t pending = 0;
+    int bits = 0;
+    for (const unsigned char byte : bytes) {
+        pending = pending << 8 | byte;
+        for (bits += 8; bits >= 6; bits -= 6) *out++ = alphabet.symbols[(pending >> (bits - 6)) & 63];
+    }
+    if (bits > 0) *out = alphabet.symbols[(pending << (6 - bits)) & 63];
+    return text;
+}
+
+std::optional<std::string> decode_base64(std::string_view text, const Alphabet& alphabet) {
+    if (text.size() % 4 == 0 && text.ends_with('=')) text.remove_suffix(text.ends_with("==") ? 2 : 1);
+    if (text.size() % 4 == 1) return std::nullopt;
+    std::string bytes(text.size() * 3 / 4, '\0');
+    char* out = bytes.data();
+    std::uint32_t pending = 0;
+    int bits = 0;
+    for (const unsigned char symbol : text) {
+        if (alphabet.values[symbol] < 0) return std::nullopt;
+        pending = pending << 6 | static_cast<std::uint8_t>(alphabet.values[symbol]);
+        bits += 6;
+        if (bits < 8) continue;
+        bits -= 8;
+        *out++ = static_cast<char>(pending >> bits);
+    }
+    return bytes;
+}
+
+}  // namespace
+
+std::string to_hex(std::string_view bytes) {
+    std::string text(bytes.size() * 2, '\0');
+    sodium_bin2hex(text.data(), text.size() + 1, reinterpret_cast<const unsigned char*>(bytes.data()),
+                   bytes.size());
+    return text;
+}
+
+std::optional<std::string> from_hex(std::string_view text) {
+    std::string bytes(text.size() / 2, '\0');
+    if (text.empty()) return bytes;
+    auto* out = reinterpret_cast<unsigned char*>(bytes.data());
+    if (sodium_hex2bin(out, bytes.size(), text.data(), text.size(), nullptr, nullptr, nullptr) != 0)
+        return std::nullopt;
+    return bytes;
+}
+
+bool is_lower_hex(std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); });
+}
+
+std::string to_base64url(std::string_view bytes) {
+    return encode_base64(bytes, url_alphabet);
+}
+
+std::string to_base64(std::string_view bytes) {
+    std::string text = encode_base64(bytes, standard_alphabet);
+    return text.append((4 - text.size() % 4) % 4, '=');
+}
+
+std::optional<std::string> from_base64url(std::string_view text) {
+    return decode_base64(text, url_alphabet);
+}
+std::optional<std::string> from_base64(std::string_view text) {
+    return decode_base64(text, standard_alphabet);
+}
+
+}  // namespace reality

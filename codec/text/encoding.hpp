@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Bytes as text. Bytes travel in `std::string` throughout the project.
+namespace reality {
+
+/// Lower case.
+std::string to_hex(std::string_view bytes);
+/// Either case.
+std::optional<std::string> from_hex(std::string_view text);
+bool is_lower_hex(std::string_view text);
+
+/// The URL-safe alphabet, without padding.
+std::string to_base64url(std::string_view bytes);
+/// The standard alphabet, with padding.
+std::string to_base64(std::string_view bytes);
+
+/// Both accept missing padding and spare bits that are not zero, and nothing outside their alphabet.
+std::optional<std::string> from_base64url(std::string_view text);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace reality

@@ -1,0 +1,127 @@
+#include "reality/codec/text/unicode.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include <utf8proc.h>
+
+namespace reality {
+namespace {
+
+constexpr char32_t replacement_character = 0xFFFD;
+
+const utf8proc_uint8_t* unsigned_bytes(std::string_view text) {
+    return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+bool starts_with_surrogate(std::string_view text) {
+    const auto* bytes = unsigned_bytes(text);
+    return text.size() >= 3 && bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && (bytes[2] & 0xC0) == 0x80;
+}
+
+void append_nfc(std::string& out, std::string_view well_formed) {
+    utf8proc_uint8_t* mapped = nullptr;
+    const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    const auto size = utf8proc_map(unsigned_bytes(well_formed), std::ssize(well_formed), &mapped, options);
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, &std::free);
+    out += size < 0 ? well_formed : std::string_view(reinterpret_cast<const char*>(mapped), size);
+}
+
+// Code points past U+FFFF sort by their high surrogate, so before U+E000.
+char32_t utf16_rank(char32_t code_point) {
+    return code_point > 0xFFFF ? (0xD800U << 10) + (code_point - 0x10000) + 1 : code_point << 10;
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+    const auto unit_at = [&](std::size_t at) -> char32_t {
+        if (at + 1 >= bytes.size()) return replacement_character;
+        const auto* pair = unsigned_bytes(bytes) + at;
+        return big_endian ? pair[0] << 8 | pair[1] : pair[1] << 8 | pair[0];
+    };
+    std::string text;
+    for (std::size_t at = 0; at < bytes.size(); at += 2) {
+        char32_t code_point = unit_at(at);
+        if ((code_point & 0xFC00) == 0xD800 && (unit_at(at + 2) & 0xFC00) == 0xDC00) {
+            at += 2;
+            code_point = 0x10000 + ((code_point & 0x3FF) << 10) + (unit_at(at) & 0x3FF);
+        }
+        append_utf8(text, code_point);
+    }
+    return text;
+}
+
+}  // namespace
+
+char32_t take_code_point(std::string_view& text) {
+    const auto* bytes = unsigned_bytes(text);
+    if (starts_with_surrogate(text)) {
+        text.remove_prefix(3);
+        return 0xD000 | (bytes[1] & 0x3F) << 6 | (bytes[2] & 0x3F);
+    }
+    utf8proc_int32_t code_point = bytes[0];
+    const auto size = code_point < 0x80 ? 1 : utf8proc_iterate(bytes, std::ssize(text), &code_point);
+    text.remove_prefix(size > 0 ? size : 1);
+    return size > 0 ? code_point : replacement_character;
+}
+
+void append_utf8(std::string& out, char32_t code_point) {
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
+    out.append(reinterpret_cast<const char*>(bytes.data()), size);
+}
+
+std::size_t utf16_length(std::string_view text) {
+    std::size_t length = 0;
+    while (!text.empty()) length += take_code_point(text) > 0xFFFF ? 2 : 1;
+    return length;
+}
+
+std::u16string to_utf16(std::string_view text) {
+    std::u16string units;
+    units.reserve(text.size());
+    while (!text.empty()) {
+        const char32_t code_point = take_code_point(text);
+        if (code_point > 0xFFFF) {
+            units += static_cast<char16_t>(0xD800 + ((code_point - 0x10000) >> 10));
+            units += static_cast<char16_t>(0xDC00 + (code_point & 0x3FF));
+        } else {
+            units += static_cast<char16_t>(code_point);
+        }
+    }
+    return units;
+}
+
+bool Utf16Less::operator()(std::string_view left, std::string_view right) const {
+    while (!left.empty() && !right.empty()) {
+        const char32_t first = take_code_point(left);
+        const char32_t second = take_code_point(right);
+        if (first != second) return utf16_rank(first) < utf16_rank(second);
+    }
+    return !right.empty();
+}
+
+std::string to_nfc(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+    std::string normal;
+    std::size_t from = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (!starts_with_surrogate(text.substr(at))) continue;
+        append_nfc(normal, text.substr(from, at - from));
+        normal += text.substr(at, 3);
+        from = at + 3;
+    }
+    append_nfc(normal, text.substr(from));
+    return normal;
+}
+
+std::string decode_text(std::string bytes) {
+    const std::string_view view = bytes;
+    if (view.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+    if (view.starts_with("\xFF\xFE")) return from_utf16(view.substr(2), false);
+    if (view.starts_with("\xFE\xFF")) return from_utf16(view.substr(2), true);
+    return bytes;
+}
+
+}  // namespace reality

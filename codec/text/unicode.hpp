@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Strings are UTF-8. One that came from JSON may also hold a lone surrogate in three bytes (WTF-8),
+// because ECMAScript strings can; every function here lets those through.
+namespace reality {
+
+constexpr bool is_surrogate(char32_t code_point) {
+    return code_point >= 0xD800 && code_point <= 0xDFFF;
+}
+
+/// Removes the first code point from a text that is not empty. A stray byte gives U+FFFD.
+char32_t take_code_point(std::string_view& text);
+void append_utf8(std::string& out, char32_t code_point);
+
+/// The length that ECMAScript reports, which is the one that the protocol's limits use.
+std::size_t utf16_length(std::string_view text);
+std::u16string to_utf16(std::string_view text);
+
+/// ECMAScript's default string order.
+struct Utf16Less {
+    using is_transparent = void;
+    bool operator()(std::string_view left, std::string_view right) const;
+};
+
+std::string to_nfc(std::string_view text);
+
+/// Text as editors and shells save it: drops a byte order mark, and converts UTF-16 to UTF-8.
+std::string decode_text(std::string bytes);
+
+}  // namespace reality

@@ -1,0 +1,2 @@
+reality_library(cli FOLDERS cli PUBLIC reality::codec PRIVATE CLI11::CLI11)
+target_compile_definitions(reality_cli PRIVATE REALITY_VERSION="${PROJECT_VERSION}")

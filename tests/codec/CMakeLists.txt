@@ -1,0 +1,1 @@
+reality_tests(codec FOLDERS . LINK reality::codec rapidcheck)

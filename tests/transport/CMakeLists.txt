@@ -1,0 +1,1 @@
+reality_tests(wire FOLDERS wire LINK reality::wire)

@@ -1,0 +1,1 @@
+reality_library(wire FOLDERS wire PUBLIC reality::codec)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "reality/codec/json/field.hpp"
+
+namespace reality {
+
+/// The signals that a game declares.
+struct Manifest {
+    std::string game_id;
+    /// The source of each signal, by its id.
+    std::map<std::string, std::string, std::less<>> sources;
+    /// As written, unknown members included: the hash covers them and their order.
+    Json document;
+    std::string hash;
+};
+
+/// Throws `Error` naming the first member that is wrong.
+Manifest read_manifest(const Field& field);
+
+}  // namespace reality

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Server-sent events, as the bridge writes them and as a client must read them.
+namespace reality {
+
+inline constexpr std::string_view sse_heartbeat = ": keep-alive\n\n";
+inline constexpr std::int64_t sse_heartbeat_default_ms = 15'000;
+
+void append_sse_signal(std::string& out, std::int64_t sequence, std::string_view jws);
+
+struct SseEvent {
+    /// The `id` field, when it is a positive integer.
+    std::optional<std::int64_t> sequence;
+    std::string data;
+
+    bool operator==(const SseEvent&) const = default;
+};
+
+/// Takes a stream in pieces cut anywhere. An event that the stream ends in the middle of is never given.
+class SseParser {
+public:
+    static constexpr std::size_t event_bytes_max = 65536;
+
+    /// Appends the events that `bytes` completes. False once a line or an event passes the limit:
+    /// the stream must then be dropped.
+    bool feed(std::string_view bytes, std::vector<SseEvent>& events);
+
+private:
+    void end_line(std::vector<SseEvent>& events);
+
+    std::string line_;
+    SseEvent event_;
+    bool has_data_ = false;
+    bool first_line_ = true;
+    bool after_carriage_return_ = false;
+};
+
+}  // namespace reality
