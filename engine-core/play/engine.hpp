@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+
+#include "reality/engine-core/play/turn.hpp"
+#include "reality/engine-core/save/state.hpp"
+
+namespace reality::engine {
+
+/// One game in progress. It touches no file, socket, thread or clock.
+///
+/// Every input applies whole or not at all. When a command fails or a limit is passed, the call throws
+/// `Error` with the command's JSON path, and the state is as it was before the input.
+///
+///     Engine engine(game);
+///     if (auto stored = store.read()) engine.load(read_save(game, stored->document).state);
+///     else engine.start(now_ms);
+///     engine.receive(signal);
+///     store.write(engine.save_text(now_ms));
+///     acknowledge(engine.cursor());
+class Engine {
+public:
+    /// The game must outlive the engine.
+    explicit Engine(const Game& game, Host host = {});
+    explicit Engine(Game&&, Host = {}) = delete;
+    Engine(Engine&&) noexcept;
+    Engine& operator=(Engine&&) noexcept;
+    ~Engine();
+
+    /// Begins a new game: the start room, the intro, then the room's `onEnter`.
+    Turn start(std::int64_t now_ms);
+    /// Continues from the state that `read_save` gave. This counts as a visit to its room.
+    Turn load(State state);
+
+    Turn receive(const SignalInput& input);
+    /// Resumes the input that is `asking`.
+    Turn answer(const Answer& answer);
+
+    /// Binds the save to a player, and takes every signal up to `cursor` as past. With 0 after a mismatch,
+    /// that player's signals start over; with their last sequence, a new game hears only later ones.
+    void relink(const std::string& player_id, std::int64_t cursor = 0);
+
+    /// The sequence up to which the state holds every signal.
+    std::int64_t cursor() const;
+    std::optional<std::string> player_id() const;
+    bool busy() const;
+
+    /// The state to draw. While a question is open, it shows the input's changes so far.
+    const State& state() const;
+    /// The text for a `SaveStore`. An input that is still `asking` is left out.
+    std::string save_text(std::int64_t now_ms) const;
+
+private:
+    struct Playthrough;
+
+    Playthrough& playing() const;
+    Turn advance(const Answer* answer);
+
+    const Game* game_;
+    Host host_;
+    std::unique_ptr<Playthrough> playthrough_;
+};
+
+}  // namespace reality::engine
