@@ -26,7 +26,18 @@ struct Grant {
     std::int64_t expires_at_ms = 0;
 };
 
+/// Throws `Error` for a grant that allows nothing, or is too large for a token.
 std::string mint_token(const Grant& grant, const SigningKey& root);
+
+/// What a holder may take away from a token. No key is needed.
+struct Narrowing {
+    /// A token narrowed to some players cannot pair.
+    std::optional<std::vector<std::string>> players;
+    std::optional<std::int64_t> expires_at_ms;
+};
+
+/// Throws `Error` for a token that is unreadable, sealed or full.
+std::string attenuate_token(std::string_view text, const Narrowing& narrowing);
 
 /// Where and when a token is presented.
 struct TokenContext {
@@ -46,7 +57,7 @@ struct ProposalRequest {
 class ConnectorToken {
 public:
     /// Throws `Error`, with a reason that never quotes the token, unless it is whole and signed under the
-    /// root.
+    /// root, which is 32 raw bytes.
     static ConnectorToken verify(std::string_view text, std::string_view root_public_key);
 
     /// One per block, authority first, as hex.

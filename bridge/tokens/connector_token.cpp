@@ -1,0 +1,141 @@
+#include "reality/bridge/tokens/connector_token.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "reality/bridge/tokens/authorizer.hpp"
+#include "reality/bridge/tokens/token.hpp"
+#include "reality/codec/error.hpp"
+
+namespace reality {
+namespace {
+
+using biscuit::Binary;
+using biscuit::Check;
+using biscuit::Op;
+using biscuit::Policy;
+using biscuit::Predicate;
+using biscuit::Query;
+using biscuit::Term;
+
+Predicate predicate_of(std::string_view name, Term term) {
+    Predicate predicate{std::string(name)};
+    predicate.terms.push_back(std::move(term));
+    return predicate;
+}
+
+Predicate string_fact(std::string_view name, std::string_view value) {
+    return predicate_of(name, Term::string(value));
+}
+
+Term date_at(std::int64_t time_ms) {
+    return Term::date(std::max<std::int64_t>(time_ms, 0) / 1000);
+}
+
+/// check if time($t), $t < expiry
+Check expiry_check(std::int64_t expires_at_ms) {
+    const Term time = Term::variable("t");
+    const Query query{.body = {predicate_of("time", time)},
+                      .expressions = {{Op::of(time), Op::of(date_at(expires_at_ms)), Op::of(Binary::less)}}};
+    return {.queries = {query}};
+}
+
+/// check if request_player($p), [players].contains($p)
+Check players_check(const std::vector<std::string>& players) {
+    Term list = Term::array({});
+    for (const std::string& id : players) list.items.push_back(Term::string(id));
+    const Term player = Term::variable("p");
+    const Query query{.body = {predicate_of("request_player", player)},
+                      .expressions = {{Op::of(list), Op::of(player), Op::of(Binary::contains)}}};
+    return {.queries = {query}};
+}
+
+/// right(true), and for each name: request_name($name), name($name)
+Query matching_grant(std::optional<std::string_view> right, std::initializer_list<std::string_view> names) {
+    Query query;
+    if (right) query.body.push_back(predicate_of(*right, Term::boolean(true)));
+    for (const std::string_view name : names) {
+        query.body.push_back(predicate_of("request_" + std::string(name), Term::variable(name)));
+        query.body.push_back(predicate_of(name, Term::variable(name)));
+    }
+    return query;
+}
+
+bool is_allowed(const biscuit::Program& program, std::span<const Predicate> facts, const Policy& policy) {
+    return biscuit::authorize(program, {.facts = facts, .policies = {&policy, 1}}).allowed;
+}
+
+void require_usable(const Grant& grant) {
+    if (date_at(grant.expires_at_ms).number == 0) throw Error("the token needs an expiry");
+    if (grant.may_pair) return;
+    if (grant.sources.empty()) throw Error("the token would allow nothing: it names no source");
+    if (grant.signals.empty()) throw Error("the token would allow nothing: it names no signal");
+    if (grant.players && grant.players->empty())
+        throw Error("the token would allow nothing: it names no player");
+}
+
+}  // namespace
+
+std::string mint_token(const Grant& grant, const SigningKey& root) {
+    require_usable(grant);
+    biscuit::Block block{.facts = {string_fact("connector", grant.connector),
+                                   string_fact("game", grant.game_id),
+                                   string_fact("audience", grant.audience)}};
+    for (const std::string& source : grant.sources) block.facts.push_back(string_fact("source", source));
+    for (const std::string& signal : grant.signals) block.facts.push_back(string_fact("signal", signal));
+    if (grant.players) {
+        for (const std::string& player : *grant.players) block.facts.push_back(string_fact("player", player));
+    } else {
+        block.facts.push_back(predicate_of("any_player", Term::boolean(true)));
+    }
+    if (grant.may_pair) block.facts.push_back(predicate_of("pair", Term::boolean(true)));
+    if (grant.tenant_id)
+        block.checks.push_back(
+            {.queries = {Query{.body = {string_fact("request_tenant", *grant.tenant_id)}}}});
+    block.checks.push_back(expiry_check(grant.expires_at_ms));
+    return biscuit::mint(block, root);
+}
+
+std::string attenuate_token(std::string_view text, const Narrowing& narrowing) {
+    biscuit::Block block;
+    if (narrowing.players) block.checks.push_back(players_check(*narrowing.players));
+    if (narrowing.expires_at_ms) block.checks.push_back(expiry_check(*narrowing.expires_at_ms));
+    return biscuit::attenuate(text, block);
+}
+
+struct ConnectorToken::Content {
+    biscuit::Program program;
+    std::vector<std::string> revocation_ids;
+};
+
+ConnectorToken ConnectorToken::verify(std::string_view text, std::string_view root_public_key) {
+    auto token = biscuit::verify(text, {biscuit::Algorithm::ed25519, std::string(root_public_key)});
+    return ConnectorToken(std::make_shared<const Content>(
+        Content{biscuit::Program(std::move(token.blocks)), std::move(token.revocation_ids)}));
+}
+
+const std::vector<std::string>& ConnectorToken::revocation_ids() const {
+    return content_->revocation_ids;
+}
+
+bool ConnectorToken::may_propose(const TokenContext& context, const ProposalRequest& request) const {
+    static const Policy policy{
+        .queries = {matching_grant("any_player", {"game", "audience", "source", "signal"}),
+                    matching_grant(std::nullopt, {"player", "game", "audience", "source", "signal"})}};
+    const std::array facts{
+        predicate_of("time", date_at(context.now_ms)),     string_fact("request_game", context.game_id),
+        string_fact("request_audience", context.audience), string_fact("request_tenant", context.tenant_id),
+        string_fact("request_player", request.player_id),  string_fact("request_source", request.source),
+        string_fact("request_signal", request.signal)};
+    return is_allowed(content_->program, facts, policy);
+}
+
+bool ConnectorToken::may_pair(const TokenContext& context) const {
+    static const Policy policy{.queries = {matching_grant("pair", {"game", "audience"})}};
+    const std::array facts{
+        predicate_of("time", date_at(context.now_ms)), string_fact("request_game", context.game_id),
+        string_fact("request_audience", context.audience), string_fact("request_tenant", context.tenant_id)};
+    return is_allowed(content_->program, facts, policy);
+}
+
+}  // namespace reality
