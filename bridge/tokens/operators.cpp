@@ -139,7 +139,7 @@ bool matches_pattern(const std::string& text, const std::string& pattern, Budget
     // The official library calls a bad pattern false. One that only RE2 finds bad would then slip past
     // `reject if`.
     if (!compiled.ok() || reads_otherwise_in_re2(pattern, text)) throw Abort{Failure::unsupported_pattern};
-    budget.spend(compiled.ProgramSize() * (4 + text.size() / 4));
+    budget.spend(compiled.ProgramSize() * (16 + text.size() / 4));
     return RE2::PartialMatch(text, compiled);
 }
 

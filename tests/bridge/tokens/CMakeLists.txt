@@ -1,0 +1,1 @@
+reality_tests(tokens FOLDERS . LINK reality::tokens)
