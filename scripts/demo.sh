@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# A webhook opens a door in a game's save, once. Runs the programs in $REALITY_BIN (default build/bin).
+# shellcheck disable=SC2016  # Commands are quoted so that they can be printed exactly as they run.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+bin=$(cd "${REALITY_BIN:-$checkout/build/bin}" && pwd)
+folder=$(mktemp -d)
+export no_proxy=127.0.0.1
+
+bold='' cyan='' green='' plain=''
+if [[ -t 1 && -z ${NO_COLOR:-} ]]; then
+    bold=$'\e[1m' cyan=$'\e[36m' green=$'\e[32m' plain=$'\e[0m'
+fi
+
+clean_up() {
+    local job
+    for job in $(jobs -p); do kill "$job" 2>/dev/null || true; done
+    wait
+    rm -rf "$folder"
+}
+trap clean_up EXIT
+
+fail() {
+    printf '\n✖  The demo failed: %s\n' "$1" >&2
+    tail -n 5 "$folder"/*.log >&2 || true
+    exit 1
+}
+
+step() { printf '\n%s%s%s\n' "$bold" "$1" "$plain"; }
+
+# show COMMAND: prints it, runs it in this shell, and prints its output, which stays in $output.
+show() {
+    local status=0
+    printf '  %s$ %s%s\n' "$cyan" "${1//$'\n'/$'\n'    }" "$plain"
+    eval "$1" >"$folder/output" 2>&1 || status=$?
+    output=$(<"$folder/output")
+    [[ -z $output ]] || printf '    %s\n' "${output//$'\n'/$'\n'    }"
+    ((status == 0)) || fail "that command exited with $status"
+}
+
+# await WHAT COMMAND…: waits until the command succeeds.
+await() {
+    local deadline=$((SECONDS + 30))
+    until "${@:2}" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || fail "no sign of $1"
+        sleep 0.05
+    done
+}
+
+# claim TEXT FILTER: says TEXT, provided that the jq filter holds for the last output.
+claim() {
+    [[ $(jq "$2" <<<"$output") == true ]] || fail "this is not so: $1"
+    printf '  %s✔  %s%s\n' "$green" "$1" "$plain"
+}
+
+read_save=$'jq -c \'.state | {door: .props["landing.door"], flags, cursor: .reality.cursor}\' save.json'
+listen='reality-game listen --game=game.json --save=save.json --link=link.json'
+
+step "1. An operator starts a bridge for the lighthouse game"
+show "PATH=$(printf %q "$bin"):\$PATH"
+show "cd $(printf %q "$folder") && cp $(printf %q "$checkout/examples/lighthouse/game.json") ."
+show 'reality-game manifest --game=game.json > manifest.json'
+show 'reality-bridge init --manifest=manifest.json --dir=bridge'
+show 'reality-bridge start --dir=bridge --port=0 > bridge.log 2>&1 & bridge=$!'
+await "the bridge" grep -q bridge.listening bridge.log
+show 'port=$(grep -oP "127.0.0.1:\K\d+" bridge.log); url=http://127.0.0.1:$port'
+show 'curl -sS $url/healthz'
+claim "The bridge is up." '.status == "ok"'
+
+step "2. A player pairs: the game shows a code, and the operator confirms it"
+show 'reality-game pair --game=game.json --bridge=$url --link=link.json > pair.log 2>&1 &'
+await "a pairing code" grep -q 'Pairing code' pair.log
+show 'reality-bridge pair --dir=bridge $(grep -oP "Pairing code: \K\w+" pair.log)'
+await "the link" test -s link.json
+show "$listen > game.log 2>&1 & game=\$!"
+await "the save" test -s save.json
+show "$read_save"
+claim "The game is running, and its door has never opened." '.door != "open" and .flags.door_openings == null'
+
+step "3. A signed webhook arrives from the outside world"
+show 'player=$(jq -r .playerId link.json); secret=$(jq -r .webhooks.hook.secret bridge/config.json)'
+show 'webhook() {
+  body="{\"playerId\":\"$player\",\"event\":\"$1\",\"id\":\"$2\"}"
+  hmac=$(printf %s "$body" | openssl dgst -sha256 -hmac "$secret" -r | cut -c1-64)
+  curl -sS $url/v1/hooks/hook -H "X-Web-Scumm-Signature: sha256=$hmac" -d "$body"
+}'
+show 'webhook door delivery-1'
+claim "Accepted as signal 1, and on disk." '.sequence == 1 and .duplicate == false'
+
+step "4. The signal comes down the stream, and the door opens in the save"
+show 'curl -sN $url/v1/events -H "Authorization: Bearer $(jq -r .capability link.json)" > stream.log &'
+await "the signal on the stream" grep -q '^data: ' stream.log
+show 'grep -A2 ^id: stream.log | cut -c1-80'
+await "the game applying the signal" grep -q applied game.log
+show 'grep applied game.log'
+show "$read_save"
+claim "The door is open." '.door == "open" and .flags.door_openings == 1 and .cursor == 1'
+show 'curl -sS $url/v1/admin/players/$player -H "Authorization: Bearer $(cat bridge/admin-token)" | jq -c {acked}'
+claim "The game saved, then acknowledged." '.acked == 1'
+
+step "5. The sender repeats itself"
+show 'webhook door delivery-1'
+claim "A duplicate: no new signal." '.sequence == 1 and .duplicate'
+
+step "6. Both ends are killed and restarted, and the sender repeats itself again"
+show '{ kill -9 $bridge $game; wait; } 2> /dev/null'
+show 'reality-bridge start --dir=bridge --port=$port > restarted.log 2>&1 &'
+await "the restarted bridge" grep -q bridge.listening restarted.log
+show 'webhook door delivery-1'
+claim "Still a duplicate." '.sequence == 1 and .duplicate'
+show 'webhook bell delivery-2'
+claim "A new event waits for the game as signal 2." '.sequence == 2 and .duplicate == false'
+show "timeout 30 $listen --until=2"
+show "$read_save"
+claim "Three door webhooks and two crashes later, the door has opened once." \
+    '.door == "open" and .flags.door_openings == 1 and .flags.bell_rings == 1 and .cursor == 2'

@@ -1,0 +1,1 @@
+reality_tests(end_to_end FOLDERS . LINK Threads::Threads)

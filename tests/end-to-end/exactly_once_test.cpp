@@ -1,0 +1,246 @@
+#include <atomic>
+#include <thread>
+
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/tests/support/bridge.hpp"
+#include "reality/tests/support/test.hpp"
+
+namespace reality::test {
+namespace {
+
+Words game_command(Words words) {
+    words.insert(words.begin(), program_path("reality-game"));
+    words.push_back("--game=" + source_path("examples/lighthouse/game.json"));
+    return words;
+}
+
+TestBridge lighthouse_bridge() {
+    return TestBridge({.limits = without_quotas(), .manifest = run(game_command({"manifest"})).output});
+}
+
+/// One installation of the lighthouse game, with its link and its save.
+class Device {
+public:
+    Device(const TestBridge& bridge, const std::string& player_name) {
+        Process pairing(game_command({"pair", "--bridge=" + bridge.url(), "--link=" + files_ / "link.json"}));
+        const std::string code(split(pairing.wait_for_line("Pairing code: "), ' ').back());
+        REQUIRE(bridge.command({"pair", code, "--name=" + player_name}).exit_code == 0);
+        REQUIRE(pairing.wait() == 0);
+        const Json link = parse_json(files_.read("link.json"));
+        player_ = {.id = link["playerId"].as_string(), .capability = link["capability"].as_string()};
+    }
+
+    const PairedPlayer& player() const { return player_; }
+
+    Words listen_command(const Words& flags = {}) const {
+        Words words =
+            game_command({"listen", "--save=" + files_ / "save.json", "--link=" + files_ / "link.json"});
+        words.insert(words.end(), flags.begin(), flags.end());
+        return words;
+    }
+
+    /// Plays until the save holds `sequence`. Returns the sequences that took effect on the way.
+    Sequences play_until(std::int64_t sequence, Words flags = {}) const {
+        flags.push_back("--until=" + std::to_string(sequence));
+        const Finished finished = run(listen_command(flags));
+        INFO(finished.errors);
+        REQUIRE(finished.exit_code == 0);
+        Sequences applied;
+        for (const std::string_view text : split(finished.output, '\n')) {
+            const Json line = try_parse_json(text).value_or(Json());
+            if (line["outcome"] == Json("applied")) applied.push_back(line["sequence"].integer().value());
+        }
+        return applied;
+    }
+
+    std::string save() const { return files_.read("save.json"); }
+    void replace_save(std::string_view save) const { files_.write("save.json", save); }
+
+    /// Every signal here opens the door, so no save may ever count otherwise than its cursor.
+    std::int64_t door_openings() const {
+        if (!files_.exists("save.json")) return 0;
+        const Json state = parse_json(save())["state"];
+        const std::int64_t openings = state["flags"]["door_openings"].integer().value_or(0);
+        REQUIRE(state["reality"]["cursor"].integer().value_or(0) == openings);
+        return openings;
+    }
+
+private:
+    TempDir files_;
+    PairedPlayer player_;
+};
+
+/// Connectors that each send one key after another, and resend until the bridge answers.
+class Load {
+public:
+    Load(const TestBridge& bridge, const PairedPlayer& player) : answers_(connectors) {
+        for (std::size_t connector = 0; connector < connectors; ++connector) {
+            threads_.emplace_back([this, &bridge, &player, connector](const std::stop_token& abandoned) {
+                while (!finishing_ && !abandoned.stop_requested()) {
+                    const std::string key =
+                        std::to_string(connector + answers_[connector].size() * connectors);
+                    Response answer;
+                    eventually([&] {
+                        answer = bridge.propose(player, key);
+                        return answer.status / 100 == 2 || abandoned.stop_requested();
+                    });
+                    answers_[connector].emplace_back(key, answer.json);
+                    ++answered_;
+                }
+            });
+        }
+    }
+
+    bool advances_by(int count) const {
+        const int goal = answered_ + count;
+        return eventually([&] { return answered_ >= goal; });
+    }
+
+    /// What the bridge answered, by dedupe key.
+    JsonObject finish() {
+        finishing_ = true;
+        JsonObject all;
+        for (std::size_t connector = 0; connector < connectors; ++connector) {
+            threads_[connector].join();
+            for (const auto& [key, answer] : answers_[connector]) all.set(key, answer);
+        }
+        return all;
+    }
+
+private:
+    static constexpr std::size_t connectors = 6;
+
+    std::vector<std::vector<std::pair<std::string, Json>>> answers_;
+    std::atomic<int> answered_ = 0;
+    std::atomic<bool> finishing_ = false;
+    std::vector<std::jthread> threads_;
+};
+
+std::int64_t acknowledged(const TestBridge& bridge, const Device& device) {
+    return bridge.export_player(device.player()).json["acked"].integer().value();
+}
+
+TEST_CASE("killing the bridge under load loses no accepted signal and reuses no sequence") {
+    TestBridge bridge = lighthouse_bridge();
+    const Device device(bridge, "ada");
+    Process game(device.listen_command());
+    Load load(bridge, device.player());
+    for (int crash = 0; crash < 8; ++crash) {
+        REQUIRE(load.advances_by(20 + 7 * crash));
+        bridge.daemon().kill();
+        bridge.start();
+    }
+    const JsonObject answers = load.finish();
+
+    const Words signals = bridge.signals_of(device.player());
+    REQUIRE(signals.size() == answers.size());
+    for (const auto& [key, answer] : answers) {
+        const Json payload = payload_of(signals.at(answer["sequence"].integer().value() - 1));
+        REQUIRE(payload["dedupeKey"] == Json(key));
+        REQUIRE(payload["id"] == answer["id"]);
+    }
+    CHECK(eventually([&] { return device.door_openings() >= std::ssize(signals); }));
+    CHECK(device.door_openings() == std::ssize(signals));
+    CHECK(game.running());
+}
+
+TEST_CASE("killing the game under load applies every signal once and never acknowledges ahead of the save") {
+    const Words mode = GENERATE(Words{}, Words{"--poll"});
+    const TestBridge bridge = lighthouse_bridge();
+    const Device device(bridge, "ada");
+    Load load(bridge, device.player());
+    for (int crash = 0; crash < 8; ++crash) {
+        const std::int64_t before = device.door_openings();
+        Process game(device.listen_command(mode));
+        REQUIRE(eventually([&] { return device.door_openings() > before; }));
+        REQUIRE(load.advances_by(3 * crash));
+        game.kill();
+        REQUIRE(acknowledged(bridge, device) <= device.door_openings());
+    }
+    const auto total = static_cast<std::int64_t>(load.finish().size());
+
+    const std::int64_t saved = device.door_openings();
+    CHECK(device.play_until(total, mode) == sequences_from(saved + 1, total));
+    CHECK(device.door_openings() == total);
+    CHECK(acknowledged(bridge, device) == total);
+}
+
+TEST_CASE("an older save catches up on signals that were acknowledged long ago") {
+    const TestBridge bridge = lighthouse_bridge();
+    const Device device(bridge, "ada");
+    bridge.fill(device.player(), 5);
+    device.play_until(5);
+    const std::string older = device.save();
+    bridge.fill(device.player(), 4);
+    device.play_until(9);
+    REQUIRE(acknowledged(bridge, device) == 9);
+
+    device.replace_save(older);
+    CHECK(device.play_until(9) == sequences_from(6, 9));
+    CHECK(device.door_openings() == 9);
+    CHECK(device.play_until(9).empty());
+}
+
+TEST_CASE("two devices both catch up when sync keeps the older save") {
+    const TestBridge bridge = lighthouse_bridge();
+    const Device phone(bridge, "ada");
+    const Device laptop(bridge, "ada");
+    bridge.fill(phone.player(), 20);
+    CHECK(laptop.play_until(20) == sequences_from(1, 20));
+    bridge.fill(phone.player(), 2);
+    CHECK(phone.play_until(22) == sequences_from(1, 22));
+
+    phone.replace_save(laptop.save());
+    bridge.fill(phone.player(), 1);
+    for (const Device* device : {&phone, &laptop}) {
+        CHECK(device->play_until(23) == sequences_from(21, 23));
+        CHECK(device->door_openings() == 23);
+    }
+}
+
+TEST_CASE("one player's save under another's link is a mismatch and nothing is applied or acknowledged") {
+    const TestBridge bridge = lighthouse_bridge();
+    const Device ada(bridge, "ada");
+    const Device bob(bridge, "bob");
+    bridge.fill(ada.player(), 1);
+    bridge.fill(bob.player(), 3);
+    ada.play_until(1);
+
+    bob.replace_save(ada.save());
+    const Finished finished = run(bob.listen_command({"--until=3"}));
+    CHECK(finished.exit_code == 1);
+    CHECK_CONTAINS(finished.errors, "mismatch");
+    CHECK(bob.save() == ada.save());
+    CHECK(acknowledged(bridge, bob) == 0);
+}
+
+TEST_CASE("a cut save is reported and every signal still ends up applied once") {
+    const TestBridge bridge = lighthouse_bridge();
+    const Device device(bridge, "ada");
+    for (int sequence = 1; sequence <= 2; ++sequence) {
+        bridge.fill(device.player(), 1);
+        device.play_until(sequence);
+    }
+    device.replace_save(device.save().substr(0, 100));
+
+    const Finished finished = run(device.listen_command({"--until=2"}));
+    CHECK(finished.exit_code == 0);
+    CHECK_CONTAINS(finished.errors, "save.json");
+    CHECK(device.door_openings() == 2);
+}
+
+TEST_CASE("the demo tells its story and cleans up") {
+    const TempDir temporary;
+    Process demo({source_path("scripts/demo.sh")},
+                 {"REALITY_BIN=" + program_path(""), "TMPDIR=" + temporary.path()});
+    const int exit_code = demo.wait();
+    INFO(demo.output() << demo.errors());
+    CHECK(exit_code == 0);
+    CHECK(demo.errors().empty());
+    CHECK_CONTAINS(demo.output(), "the door has opened once");
+    CHECK(run({"ls", "-A", temporary.path()}).output.empty());
+}
+
+}  // namespace
+}  // namespace reality::test
