@@ -1,1 +1,2 @@
 reality_library(wire FOLDERS wire PUBLIC reality::codec)
+reality_library(client FOLDERS client PUBLIC reality::wire PRIVATE CURL::libcurl)

@@ -1,0 +1,295 @@
+#include "reality/transport/client/client.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "reality/transport/client/feed.hpp"
+#include "reality/transport/client/keys.hpp"
+#include "reality/transport/client/settlement.hpp"
+
+namespace reality {
+
+using client::Tick;
+
+class Client::Machine {
+public:
+    Machine(Http& http, SignalSink& sink, const Link& link, ClientOptions options)
+        : sink_(sink),
+          channel_(http, link.bridge_url, link.capability, std::move(options.settings)),
+          expected_{.game_id = std::move(options.game_id),
+                    .player_id = link.player_id,
+                    .signals = std::move(options.signals),
+                    .audience = std::move(options.audience),
+                    .session_id = link.session_id},
+          on_delivery_(std::move(options.on_delivery)),
+          from_now_(options.from_now),
+          keys_(channel_),
+          feed_(channel_, options.poll_only),
+          saver_(channel_, sink),
+          acknowledger_(channel_) {
+        expected_.signals.erase(std::string(filler_signal));
+    }
+
+    void update(Tick& tick) {
+        channel_.http().update();
+        if (std::exchange(unlink_wanted_, false) && !unlinked_ && !channel_.revoked()) start_unlink(tick);
+        if (farewell_ && farewell_->update(tick)) farewell_.reset();
+        if (!unlinked_ && !channel_.revoked()) follow_game(tick);
+
+        if (stop_wanted_ || !is_talking()) {
+            feed_.restart(cursor());
+            keys_.cancel();
+        } else {
+            read(tick);
+        }
+        // What was applied is saved even when there is no longer anyone to tell.
+        if (unlinked_ || channel_.revoked()) {
+            if (sink_.position() != position_) saver_.forget();
+            acknowledger_.restart(cursor());
+        }
+        saver_.update(tick, cursor(), feed_.has_more(), stop_wanted_ || !is_talking());
+        if (is_talking()) acknowledge(tick);
+        status_ = current_status();
+    }
+
+    bool settled() const {
+        return !unlink_wanted_ && !farewell_ && saver_.settled() &&
+               (!is_talking() || acknowledger_.settled(saver_.saved()));
+    }
+
+private:
+    friend class Client;
+
+    std::int64_t cursor() const { return position_ ? position_->cursor : 0; }
+
+    bool is_mismatch() const {
+        return refused_as_mismatch_ ||
+               (position_ && position_->player_id && *position_->player_id != expected_.player_id);
+    }
+
+    bool is_talking() const { return !unlinked_ && !channel_.revoked() && !is_mismatch(); }
+
+    ClientStatus current_status() const {
+        if (channel_.revoked()) return ClientStatus::revoked;
+        if (unlinked_ || stop_wanted_) return ClientStatus::closed;
+        if (is_mismatch()) return ClientStatus::mismatch;
+        if (!position_) return ClientStatus::waiting;
+        if (keys_.failing() || feed_.failing() || saver_.failing() || acknowledger_.failing())
+            return ClientStatus::retrying;
+        return feed_.open() && !from_now_ ? ClientStatus::open : ClientStatus::connecting;
+    }
+
+    void start_unlink(Tick& tick) {
+        unlinked_ = true;
+        farewell_ = channel_.call(channel_.authorised(channel_.post("v1/unlink", JsonObject{})), tick);
+    }
+
+    // Any position but the one that the last update left means that another save was loaded.
+    void follow_game(Tick& tick) {
+        if (auto position = sink_.position(); position != position_) start_from(tick, std::move(position));
+        if (std::exchange(relink_wanted_, false) && is_mismatch()) move_game(tick, 0);
+    }
+
+    void start_from(Tick& tick, std::optional<SavePosition> position) {
+        position_ = std::move(position);
+        refused_as_mismatch_ = false;
+        received_ = delivered_ = is_mismatch() ? 0 : cursor();
+        feed_.restart(cursor());
+        if (from_now_) feed_.seek_end();
+        gap_retry_.reset();
+        gap_backoff_.reset();
+        acknowledger_.restart(delivered_);
+        saver_.forget();
+        // Only the game can say that what it loaded is on the disk, so even this cursor waits for a save.
+        if (delivered_ > 0) saver_.note_change(tick);
+        tick.again();
+    }
+
+    void move_game(Tick& tick, std::int64_t cursor) {
+        sink_.reposition(expected_.player_id, cursor);
+        start_from(tick, sink_.position());
+        if (!is_mismatch()) saver_.note_change(tick);
+    }
+
+    void read(Tick& tick) {
+        keys_.update(tick);
+        if (!position_ || !keys_.keyring()) return;
+        const client::FeedNews news = feed_.update(tick);
+        if (news.end) {
+            from_now_ = false;
+            move_game(tick, std::max(*news.end, cursor()));
+        }
+        if (news.reconnected || news.behind_at) acknowledger_.repeat(news.behind_at);
+        if (feed_.seeking()) return;
+        received_ = std::max(received_, feed_.position());
+        deliver(tick);
+        if (feed_.arrivals().empty() && is_talking()) mind_gap(tick);
+    }
+
+    void deliver(Tick& tick) {
+        auto& arrivals = feed_.arrivals();
+        for (int count = 0; count < deliveries_per_update_max; ++count) {
+            if (arrivals.empty() || keys_.fetching() || !is_talking() || stop_wanted_ || unlink_wanted_)
+                return;
+            const auto report = handle(tick, arrivals.front());
+            if (!report) return;
+            arrivals.pop_front();
+            tick.again();
+            if (report->outcome == DeliveryOutcome::refused) ++refusals_[report->reason];
+            if (on_delivery_) on_delivery_(*report);
+            if (sink_.position() != position_) return;
+        }
+    }
+
+    /// Nothing when the signal must wait, for keys or for the game.
+    std::optional<DeliveryReport> handle(Tick& tick, const client::Arrival& arrival) {
+        auto [verdict, signal] = verify_signal(arrival.jws, *keys_.keyring(), expected_, tick.wall_ms());
+        if ((verdict == Verdict::key || verdict == Verdict::key_window) && keys_.refresh(tick))
+            return std::nullopt;
+        if (!signal)
+            return DeliveryReport{.sequence = arrival.sequence, .reason = std::string(verdict_code(verdict))};
+        return offer(tick, {.signal = std::move(*signal),
+                            .jws = arrival.jws,
+                            .skipped = verdict == Verdict::ok ? std::nullopt : std::optional(verdict)});
+    }
+
+    std::optional<DeliveryReport> offer(Tick& tick, const Delivery& delivery) {
+        constexpr std::int64_t offer_again_ms = 250;
+        const Signal& signal = delivery.signal;
+        DeliveryReport report{.sequence = signal.sequence, .id = signal.id, .signal = signal.name};
+        const Receipt receipt = signal.sequence <= cursor() ? Receipt::duplicate : sink_.receive(delivery);
+        switch (receipt) {
+            case Receipt::busy: tick.again(offer_again_ms); return std::nullopt;
+            case Receipt::unknown: report.reason = "unknown"; return report;
+            case Receipt::overflow: report.reason = "overflow"; return report;
+            case Receipt::mismatch:
+                refused_as_mismatch_ = true;
+                report.reason = "mismatch";
+                return report;
+            case Receipt::duplicate: report.outcome = DeliveryOutcome::duplicate; break;
+            case Receipt::taken:
+                report.outcome = delivery.skipped ? DeliveryOutcome::skipped : DeliveryOutcome::applied;
+                if (delivery.skipped)
+                    report.reason = delivery.is_filler() ? "gap" : verdict_code(*delivery.skipped);
+                position_ = sink_.position();
+                saver_.note_change(tick);
+                break;
+        }
+        delivered_ = std::max(delivered_, signal.sequence);
+        return report;
+    }
+
+    // The game's cursor is stuck below what was read: a signal was refused or left out. Later ones keep
+    // coming, and the missing one is asked for again at growing intervals.
+    void mind_gap(Tick& tick) {
+        if (gap_retry_ && gap_retry_->cursor != cursor()) {
+            gap_retry_.reset();
+            gap_backoff_.reset();
+        }
+        if (cursor() >= feed_.position()) return;
+        if (!gap_retry_ || gap_retry_->asked) {
+            gap_retry_ = GapRetry{.cursor = cursor()};
+            const std::int64_t wait_ms = gap_backoff_.fail(channel_, tick);
+            channel_.warn("signal " + std::to_string(cursor() + 1) +
+                          " is missing or was refused; asking again in " + std::to_string(wait_ms) + " ms");
+        } else if (!feed_.has_more() && gap_backoff_.ready(tick)) {
+            gap_retry_->asked = true;
+            feed_.restart(cursor());
+            tick.again();
+        }
+    }
+
+    void acknowledge(Tick& tick) {
+        // The first acknowledgement waits for the first save, so that one request does for both.
+        if (saver_.saved() == 0 && !saver_.settled() && !saver_.failing() && acknowledger_.idle()) return;
+        const auto bridge_last = acknowledger_.update(tick, saver_.saved());
+        if (!bridge_last) return;
+        channel_.warn("the save has signals up to " + std::to_string(cursor()) + " but the bridge ends at " +
+                      std::to_string(*bridge_last) + ", as after a restore; going on from there");
+        move_game(tick, *bridge_last);
+    }
+
+    struct GapRetry {
+        std::int64_t cursor = 0;
+        bool asked = false;
+    };
+
+    SignalSink& sink_;
+    client::Channel channel_;
+    Expectation expected_;
+    std::function<void(const DeliveryReport&)> on_delivery_;
+    bool from_now_;
+    client::Keys keys_;
+    client::Feed feed_;
+    client::Saver saver_;
+    client::Acknowledger acknowledger_;
+    std::optional<client::Call> farewell_;
+
+    ClientStatus status_ = ClientStatus::connecting;
+    std::optional<SavePosition> position_;
+    std::int64_t received_ = 0;
+    std::int64_t delivered_ = 0;
+    std::map<std::string, std::int64_t, std::less<>> refusals_;
+    std::optional<GapRetry> gap_retry_;
+    client::Backoff gap_backoff_;
+    bool refused_as_mismatch_ = false;
+    bool unlinked_ = false;
+    bool relink_wanted_ = false;
+    bool unlink_wanted_ = false;
+    bool stop_wanted_ = false;
+};
+
+Client::Client(Http& http, SignalSink& sink, const Link& link, ClientOptions options)
+    : machine_(std::make_unique<Machine>(http, sink, link, std::move(options))) {}
+
+Client::~Client() = default;
+
+std::int64_t Client::update(Moment now) {
+    Tick tick(now);
+    machine_->update(tick);
+    return tick.sleep_ms();
+}
+
+ClientStatus Client::status() const {
+    return machine_->status_;
+}
+
+Cursors Client::cursors() const {
+    return {machine_->received_, machine_->delivered_, machine_->acknowledger_.durable()};
+}
+
+bool Client::polling() const {
+    return machine_->feed_.polling();
+}
+
+bool Client::settled() const {
+    return machine_->settled();
+}
+
+const std::map<std::string, std::int64_t, std::less<>>& Client::refusals() const {
+    return machine_->refusals_;
+}
+
+void Client::relink() {
+    machine_->relink_wanted_ = true;
+}
+
+void Client::unlink() {
+    machine_->unlink_wanted_ = true;
+}
+
+void Client::stop() {
+    machine_->stop_wanted_ = true;
+}
+
+std::string_view status_name(ClientStatus status) {
+    constexpr std::array names{"waiting", "connecting", "open", "retrying", "mismatch", "revoked", "closed"};
+    return names.at(static_cast<std::size_t>(status));
+}
+
+std::string_view outcome_name(DeliveryOutcome outcome) {
+    constexpr std::array names{"applied", "skipped", "duplicate", "refused"};
+    return names.at(static_cast<std::size_t>(outcome));
+}
+
+}  // namespace reality

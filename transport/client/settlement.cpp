@@ -1,0 +1,105 @@
+#include "reality/transport/client/settlement.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace reality::client {
+
+void Saver::note_change(const Tick& tick) {
+    burst_ = Burst{.first_ms = burst_ ? burst_->first_ms : tick.now_ms(), .last_ms = tick.now_ms()};
+}
+
+void Saver::forget() {
+    burst_.reset();
+    saving_cursor_.reset();
+    saved_ = 0;
+    backoff_.reset();
+}
+
+void Saver::update(Tick& tick, std::int64_t cursor, bool more_coming, bool hurry) {
+    if (!saving_ && burst_ && backoff_.ready(tick)) {
+        const ClientTimings& timings = channel_.timings();
+        if (hurry || tick.reached(burst_->first_ms + timings.burst_longest_ms) ||
+            (!more_coming && tick.reached(burst_->last_ms + timings.burst_quiet_ms))) {
+            sink_.begin_save();
+            burst_.reset();
+            saving_ = true;
+            saving_cursor_ = cursor;
+        }
+    }
+    if (saving_) watch_save(tick);
+}
+
+void Saver::watch_save(Tick& tick) {
+    constexpr std::int64_t ask_again_ms = 5;
+    const SaveProgress progress = sink_.save_progress();
+    saving_ = progress == SaveProgress::pending;
+    tick.again(saving_ ? ask_again_ms : 0);
+    if (saving_ || !saving_cursor_) return;
+    if (progress == SaveProgress::durable) {
+        saved_ = *saving_cursor_;
+        backoff_.reset();
+    } else {
+        note_change(tick);
+        backoff_.fail(channel_, tick, "saving", {.progress = {.failure = "the game could not save"}});
+    }
+}
+
+void Acknowledger::restart(std::int64_t cursor) {
+    call_.reset();
+    search_.reset();
+    durable_ = std::min(durable_, cursor);
+    repeat(std::nullopt);
+}
+
+void Acknowledger::repeat(std::optional<std::int64_t> bridge_last) {
+    due_ = true;
+    bridge_last_ = bridge_last;
+    backoff_.reset();
+}
+
+std::optional<std::int64_t> Acknowledger::update(Tick& tick, std::int64_t saved) {
+    if (call_) {
+        const auto answer = call_->update(tick);
+        if (!answer) return std::nullopt;
+        call_.reset();
+        return take_answer(tick, *answer);
+    }
+    if ((!settled(saved) || tick.reached(renew_ms_)) && backoff_.ready(tick)) {
+        sent_ = search_ ? search_->accepted + (search_->refused - search_->accepted) / 2 : saved;
+        due_ = false;
+        call_ =
+            channel_.call(channel_.authorised(channel_.post("v1/ack", JsonObject{{"through", sent_}})), tick);
+        tick.again();
+    }
+    return std::nullopt;
+}
+
+std::optional<std::int64_t> Acknowledger::take_answer(Tick& tick, const Answer& answer) {
+    if (channel_.note_revocation(answer)) return std::nullopt;
+    const bool past_the_end =
+        sent_ > 0 && (answer.is_refusal(400, "shape") || answer.is_refusal(409, "cursor"));
+    // A captive portal says 200 to anything.
+    const bool accepted = answer.succeeded() && !has_media_type(answer.progress, "text/html");
+    if (!accepted && !past_the_end) {
+        due_ = true;
+        backoff_.fail(channel_, tick, "acknowledging", answer);
+        return std::nullopt;
+    }
+    backoff_.reset();
+    if (accepted) renew_ms_ = tick.now_ms() + channel_.timings().renewal_ms;
+    if (accepted && !search_) {
+        durable_ = std::max(durable_, sent_);
+        return std::nullopt;
+    }
+
+    // The bridge has gone back in time. If it has not said how far, it shows by what it accepts; every
+    // number tried is below the saved cursor, so each is a true acknowledgement.
+    if (past_the_end && bridge_last_ && *bridge_last_ < sent_) return bridge_last_;
+    if (!search_) search_ = Search{};
+    (accepted ? search_->accepted : search_->refused) = sent_;
+    if (search_->refused - search_->accepted > 1) return std::nullopt;
+    return std::exchange(search_, std::nullopt)->accepted;
+}
+
+}  // namespace reality::client
