@@ -1,1 +1,10 @@
 add_subdirectory(tokens)
+
+reality_library(bridge_core FOLDERS core PUBLIC reality::codec PRIVATE spdlog::spdlog)
+reality_library(store FOLDERS store store/sqlite PUBLIC reality::bridge_core PRIVATE SQLite::SQLite3 Threads::Threads)
+
+# The rules and the routes. Only reality::http knows of sockets.
+reality_library(bridge FOLDERS ledger delivery api PUBLIC reality::config reality::store reality::tokens)
+reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::headers Threads::Threads)
+
+reality_program(reality-bridge FOLDERS program LINK reality::bridge reality::http reality::cli PkgConfig::httplib)

@@ -1,6 +1,5 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(Catch)
 
 # Tests spend their time in the code under test, so compiling them quickly is worth more than optimising.

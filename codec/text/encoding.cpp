@@ -6,6 +6,8 @@
 
 #include <sodium.h>
 
+#include "reality/codec/text/ascii.hpp"
+
 namespace reality {
 namespace {
 
@@ -56,6 +58,21 @@ std::optional<std::string> decode_base64(std::string_view text, const Alphabet& 
     return bytes;
 }
 
+std::string decode_form_text(std::string_view text) {
+    std::string decoded;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const auto byte =
+            text[at] == '%' && at + 2 < text.size() ? from_hex(text.substr(at + 1, 2)) : std::nullopt;
+        if (byte) {
+            decoded += *byte;
+            at += 2;
+        } else {
+            decoded += text[at] == '+' ? ' ' : text[at];
+        }
+    }
+    return decoded;
+}
+
 }  // namespace
 
 std::string to_hex(std::string_view bytes) {
@@ -92,6 +109,18 @@ std::optional<std::string> from_base64url(std::string_view text) {
 }
 std::optional<std::string> from_base64(std::string_view text) {
     return decode_base64(text, standard_alphabet);
+}
+
+FormFields decode_form(std::string_view text) {
+    FormFields fields;
+    for (const std::string_view field : split(text, '&')) {
+        if (field.empty()) continue;
+        const auto equals = field.find('=');
+        fields.emplace_back(
+            decode_form_text(field.substr(0, equals)),
+            equals == std::string_view::npos ? "" : decode_form_text(field.substr(equals + 1)));
+    }
+    return fields;
 }
 
 }  // namespace reality

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 // Bytes as text. Bytes travel in `std::string` throughout the project.
 namespace reality {
@@ -21,5 +23,10 @@ std::string to_base64(std::string_view bytes);
 /// Both accept missing padding and spare bits that are not zero, and nothing outside their alphabet.
 std::optional<std::string> from_base64url(std::string_view text);
 std::optional<std::string> from_base64(std::string_view text);
+
+using FormFields = std::vector<std::pair<std::string, std::string>>;
+
+/// The fields of a query or a URL-encoded form, in order. A stray `%` stands for itself.
+FormFields decode_form(std::string_view text);
 
 }  // namespace reality

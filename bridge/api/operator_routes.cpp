@@ -1,0 +1,110 @@
+#include "reality/bridge/api/routes.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/encoding.hpp"
+
+namespace reality {
+namespace {
+
+// Other work reaches the store between two pages of a long export.
+constexpr std::int64_t export_page = 500;
+
+struct Exported {
+    Player player;
+    std::vector<Capability> capabilities;
+};
+
+Json exported_player(const Exported& exported) {
+    const Player& player = exported.player;
+    const Capability latest = exported.capabilities.empty() ? Capability() : exported.capabilities.back();
+    JsonObject json{
+        {"playerId", player.id}, {"gameId", player.game_id}, {"capabilityExpiresAt", latest.expires_at_ms}};
+    json.set_present("issuedAt", latest.issued_at_ms);
+    if (player.revoked) json.set("revoked", true);
+    json.set("sessionId", player.session_id);
+    json.set_present("origin", player.origin);
+    json.set_present("name", player.name);
+    return json;
+}
+
+Json exported_signal(Signer& signer, const Player& player, const StoredSignal& signal) {
+    return JsonObject{{"playerId", player.id},
+                      {"sequence", signal.sequence},
+                      {"id", signal.id},
+                      {"dedupeKey", signal.dedupe_key},
+                      {"jws", signer.deliverable(player, signal)},
+                      {"at", signal.received_at_ms},
+                      {"kid", signer.kid()},
+                      {"payload", parse_json(signal_payload(signer.payload(player, signal)))}};
+}
+
+std::string read_revocation_id(const Json& value) {
+    std::string id = to_lower(value.text());
+    if (id.size() < 16 || id.size() > 256 || !is_lower_hex(id))
+        throw Refusal(problems::shape, {{"message", "tokenId: expected 16 to 256 hex digits"}});
+    return id;
+}
+
+}  // namespace
+
+Task<Response> post_revocation(const Call& call) {
+    const Json body = call.body();
+    call.require_operator();
+    if (const Json* id = body.find("playerId")) {
+        const PlayerKey revoked = co_await call.write([&](const Ledger& ledger) {
+            const Player player = ledger.known_player(id->text());
+            revoke_player(ledger, player);
+            return player.key;
+        });
+        call.runtime.hub.end(revoked);
+        call.runtime.log.info("player.revoked", {{"playerId", *id}});
+    }
+    if (const Json* id = body.find("tokenId")) {
+        const std::string revocation_id = read_revocation_id(*id);
+        co_await call.write(
+            [&](const Ledger& ledger) { ledger.tables.revoke_token(ledger.tenant_id(), revocation_id); });
+        call.runtime.log.info("token.revoked");
+    }
+    co_return Response();
+}
+
+Task<Response> get_player(const Call& call) {
+    call.require_operator();
+    const Exported exported = co_await call.read([&](const Ledger& ledger) {
+        const Player player = ledger.known_player(call.argument);
+        return Exported{player, ledger.tables.capabilities_of(player.key)};
+    });
+    const Player& player = exported.player;
+
+    // Written as text page by page: as a tree, a long history would take several times its size.
+    Response response{.status = 200, .content_type = "application/json"};
+    std::string& text = response.body;
+    text = R"({"player":)" + compact_json(exported_player(exported)) + R"(,"acked":)" +
+           std::to_string(player.acknowledged) + R"(,"signals":[)";
+    for (std::int64_t after = 0; after < player.last_sequence; after += export_page) {
+        co_await call.read([&](const Ledger& ledger) {
+            for (const StoredSignal& signal :
+                 ledger.tables.read_signals(player.key, after, after + export_page)) {
+                text.append(text.ends_with('[') ? "" : ",")
+                    .append(compact_json(exported_signal(ledger.tenant.signer, player, signal)));
+            }
+        });
+    }
+    text += "]}";
+    co_return response;
+}
+
+Task<Response> delete_player(const Call& call) {
+    call.require_operator();
+    const PlayerKey erased = co_await call.write([&](const Ledger& ledger) {
+        const Player player = ledger.known_player(call.argument);
+        ledger.tables.erase_player(player);
+        return player.key;
+    });
+    call.runtime.hub.end(erased);
+    call.runtime.log.info("player.forgotten");
+    co_return Response();
+}
+
+}  // namespace reality

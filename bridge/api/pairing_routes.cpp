@@ -1,0 +1,123 @@
+#include "reality/bridge/api/routes.hpp"
+#include "reality/bridge/ledger/pairing.hpp"
+#include "reality/transport/wire/names.hpp"
+
+namespace reality {
+namespace {
+
+Response code_response(const Pairing& pairing) {
+    return json_response(201, JsonObject{{"code", pairing.code}, {"expiresAt", pairing.expires_at_ms}});
+}
+
+Response announce_confirmation(const Call& call, const Confirmation& confirmation) {
+    const Player& player = confirmation.player;
+    if (confirmation.ended_capability_hash)
+        call.runtime.hub.end(player.key, *confirmation.ended_capability_hash);
+    call.runtime.log.info("pairing.confirmed", {{"playerId", player.id}});
+    return json_response(200, JsonObject{{"playerId", player.id}});
+}
+
+void take_pairing_token(const Call& call) {
+    if (call.site.pairings.take(call.client, call.now_ms())) return;
+    const std::int64_t per_period = std::max<std::int64_t>(1, call.settings().limits.pairings_per_address);
+    Problem wait = problems::rate;
+    wait.retry_after_s = static_cast<int>((600 + per_period - 1) / per_period);
+    throw Refusal(wait);
+}
+
+PlayerChoice read_player_choice(const Field& body) {
+    PlayerChoice choice;
+    if (body["name"]) choice.name = read_ident(body["name"]);
+    if (body["playerId"]) choice.id = read_ident(body["playerId"]);
+    if (choice.name && choice.id) body.fail("give name or playerId, not both");
+    return choice;
+}
+
+}  // namespace
+
+Task<Response> get_keys(const Call& call) {
+    co_return json_response(200, keyring_json(call.site.tenant.signer.keyring()));
+}
+
+Task<Response> get_manifest(const Call& call) {
+    const Manifest& manifest = call.settings().manifest;
+    const JsonObject body{{"manifest", manifest.document}, {"hash", manifest.hash}};
+    co_return json_response(200, body);
+}
+
+Task<Response> post_pairing(const Call& call) {
+    take_pairing_token(call);
+    const Json body = call.body();
+    if (body["gameId"].text() != call.settings().manifest.game_id) throw Refusal(problems::unknown_game);
+    std::optional<std::string> claim_hash;
+    if (body.find("claimHash"))
+        claim_hash = reading_body([&] { return read_sha256_hex(Field(body)["claimHash"]); });
+    std::optional<std::string> origin;
+    if (is_web_origin(call.request.header("origin"))) origin = call.request.header("origin");
+
+    const Pairing pairing =
+        co_await call.write([&](const Ledger& ledger) { return start_pairing(ledger, origin, claim_hash); });
+    call.runtime.log.info("pairing.started");
+    co_return code_response(pairing);
+}
+
+Task<Response> post_confirmation(const Call& call) {
+    const auto token = call.site.verified_token(call.request.bearer());
+    const bool allowed = token && token->may_pair(call.token_context());
+
+    // The answer tells whether a code exists, so a guess is paid for before the code is looked up. A
+    // connector pays from its own bucket: strangers at its address cannot lock it out.
+    const std::string guesser = allowed ? token->revocation_ids().front() : call.client;
+    if (!call.site.failures.take(guesser, call.now_ms())) throw Refusal(problems::rate);
+    try {
+        const Confirmation confirmation = co_await call.write([&](const Ledger& ledger) {
+            Pairing pairing = unconfirmed_pairing(ledger, call.argument);
+            if (!token || ledger.is_revoked(token->revocation_ids())) throw Refusal(problems::pairing_token);
+            if (!allowed) throw Refusal(problems::denied);
+            return confirm_pairing(ledger, std::move(pairing));
+        });
+        call.site.failures.give_back(guesser);
+        co_return announce_confirmation(call, confirmation);
+    } catch (const Refusal& refusal) {
+        // The service charges for a bad credential itself.
+        if (refusal.problem.is_bad_credential()) call.site.failures.give_back(guesser);
+        throw;
+    }
+}
+
+Task<Response> post_operator_confirmation(const Call& call) {
+    const Json body = call.body();
+    call.require_operator();
+    const PlayerChoice choice = reading_body([&] { return read_player_choice(Field(body)); });
+    const Confirmation confirmation = co_await call.write([&](const Ledger& ledger) {
+        return confirm_pairing(ledger, unconfirmed_pairing(ledger, call.argument), choice);
+    });
+    co_return announce_confirmation(call, confirmation);
+}
+
+Task<Response> get_pairing(const Call& call) {
+    const auto find = [&](const Ledger& ledger) {
+        return claimable_pairing(ledger, call.argument, call.request.bearer());
+    };
+    const Pairing pairing = co_await call.read(find);
+    JsonObject body{{"status", "pending"}};
+    if (pairing.confirmed) {
+        const Claim claim =
+            co_await call.write([&](const Ledger& ledger) { return claim_pairing(ledger, find(ledger)); });
+        call.runtime.hub.end(claim.player.key, claim.ended_capability_hash);
+        body = {{"status", "paired"},
+                {"playerId", claim.player.id},
+                {"capability", claim.capability},
+                {"sessionId", claim.player.session_id}};
+    }
+    co_return json_response(200, body);
+}
+
+Task<Response> post_link_code(const Call& call) {
+    const Pairing pairing = co_await call.write([&](const Ledger& ledger) {
+        return start_link_code(ledger, find_link(ledger, call.capability_hash()).player);
+    });
+    co_return code_response(pairing);
+}
+
+}  // namespace reality

@@ -1,0 +1,63 @@
+#include "reality/bridge/api/routes.hpp"
+
+#include "reality/codec/text/encoding.hpp"
+#include "reality/transport/wire/names.hpp"
+
+namespace reality {
+namespace {
+
+constexpr auto route_table = std::to_array<Route>({
+    {"POST", "/v1/signals", post_signal},
+    {.method = "POST", .path = "/v1/signals/batch", .handle = post_batch, .body_limit = &Limits::batch_bytes},
+    {"POST", "/v1/hooks/{name}", post_hook},
+
+    {"POST", "/v1/ack", post_acknowledgement},
+    {"GET", "/v1/signals", get_signals},
+    {"GET", "/v1/events", get_events},
+    {"POST", "/v1/unlink", post_unlink},
+    {"POST", "/v1/link-codes", post_link_code},
+
+    {.method = "GET", .path = "/v1/keys", .handle = get_keys, .anonymous = true},
+    {.method = "GET", .path = "/v1/manifest", .handle = get_manifest, .anonymous = true},
+    {.method = "POST", .path = "/v1/pairings", .handle = post_pairing, .anonymous = true},
+    {.method = "GET", .path = "/v1/pairings/{code}", .handle = get_pairing, .anonymous = true},
+    {"POST", "/v1/pairings/{code}/confirm", post_confirmation},
+
+    {"POST", "/v1/admin/pairings/{code}/confirm", post_operator_confirmation},
+    {"POST", "/v1/admin/revoke", post_revocation},
+    {"GET", "/v1/admin/players/{player}", get_player},
+    {"DELETE", "/v1/admin/players/{player}", delete_player},
+});
+
+bool fits_placeholder(std::string_view placeholder, std::string_view text) {
+    if (placeholder == "code") return is_pairing_code(text);
+    if (placeholder == "player")
+        return text.size() == 18 && text.starts_with("p-") && is_lower_hex(text.substr(2));
+    return is_hook_name(text);
+}
+
+std::optional<std::string_view> match_path(std::string_view pattern, std::string_view path) {
+    const auto open = pattern.find('{');
+    if (open == std::string_view::npos)
+        return pattern == path ? std::optional(std::string_view()) : std::nullopt;
+    const auto close = pattern.find('}');
+    const std::string_view tail = pattern.substr(close + 1);
+    if (path.size() < open + tail.size() || !path.starts_with(pattern.substr(0, open)) ||
+        !path.ends_with(tail))
+        return std::nullopt;
+    const std::string_view argument = path.substr(open, path.size() - open - tail.size());
+    return fits_placeholder(pattern.substr(open + 1, close - open - 1), argument) ? std::optional(argument)
+                                                                                  : std::nullopt;
+}
+
+}  // namespace
+
+RouteMatch find_route(const Request& request) {
+    for (const Route& route : route_table) {
+        if (route.method != request.method) continue;
+        if (const auto argument = match_path(route.path, request.path)) return {&route, *argument};
+    }
+    return {};
+}
+
+}  // namespace reality

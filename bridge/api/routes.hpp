@@ -1,0 +1,49 @@
+#pragma once
+
+#include "reality/bridge/api/call.hpp"
+
+namespace reality {
+
+struct Route {
+    std::string_view method;
+    /// May hold one of `{code}`, `{player}` and `{name}`.
+    std::string_view path;
+    Task<Response> (*handle)(const Call&);
+    /// Takes no credential, so each request costs its address a token.
+    bool anonymous = false;
+    std::int64_t Limits::*body_limit = &Limits::body_bytes;
+};
+
+struct RouteMatch {
+    const Route* route = nullptr;
+    std::string_view argument;
+};
+
+RouteMatch find_route(const Request& request);
+
+// pairing_routes.cpp
+Task<Response> get_keys(const Call& call);
+Task<Response> get_manifest(const Call& call);
+Task<Response> post_pairing(const Call& call);
+Task<Response> post_confirmation(const Call& call);
+Task<Response> post_operator_confirmation(const Call& call);
+Task<Response> get_pairing(const Call& call);
+Task<Response> post_link_code(const Call& call);
+
+// player_routes.cpp
+Task<Response> get_signals(const Call& call);
+Task<Response> get_events(const Call& call);
+Task<Response> post_acknowledgement(const Call& call);
+Task<Response> post_unlink(const Call& call);
+
+// proposal_routes.cpp
+Task<Response> post_signal(const Call& call);
+Task<Response> post_batch(const Call& call);
+Task<Response> post_hook(const Call& call);
+
+// operator_routes.cpp
+Task<Response> post_revocation(const Call& call);
+Task<Response> get_player(const Call& call);
+Task<Response> delete_player(const Call& call);
+
+}  // namespace reality

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+
+#include "reality/bridge/core/message.hpp"
+
+namespace reality {
+
+/// The proxies whose `X-Forwarded-For` is believed.
+class TrustedProxies {
+public:
+    TrustedProxies() = default;
+    /// Addresses, or networks such as `10.0.0.0/8` and `fd00::/8`. Throws `Error` naming one that is neither.
+    explicit TrustedProxies(const std::vector<std::string>& entries);
+
+    /// Whom a request is counted against: its client's IPv4 address, or the /64 of its IPv6 address.
+    std::string client_key(const Request& request) const;
+
+private:
+    struct Network {
+        std::array<unsigned char, 16> address;  // IPv4 in its IPv6-mapped form.
+        std::int64_t bits;
+    };
+
+    bool trusts(std::string_view address) const;
+
+    std::vector<Network> networks_;
+};
+
+}  // namespace reality

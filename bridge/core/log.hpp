@@ -1,0 +1,48 @@
+#pragma once
+
+#include "reality/bridge/core/loop.hpp"
+#include "reality/codec/json/json.hpp"
+
+namespace reality {
+
+enum class LogLevel { info, warning, error };
+
+/// Events as JSON lines, or in a plainer form for a terminal. For the loop's thread only.
+/// Members are names, ids and counts: never a credential, an address, or text from outside.
+class Log {
+public:
+    /// Takes whole lines.
+    using Sink = std::function<void(const std::string& lines)>;
+
+    Log(Loop& loop, Sink sink, bool for_terminal);
+    Log(const Log&) = delete;
+    Log& operator=(const Log&) = delete;
+    ~Log() { flush(); }
+
+    void info(std::string_view event, const JsonObject& members = {}) {
+        write(LogLevel::info, event, members);
+    }
+    void warning(std::string_view event, const JsonObject& members = {}) {
+        write(LogLevel::warning, event, members);
+    }
+    void error(std::string_view event, const JsonObject& members = {}) {
+        write(LogLevel::error, event, members);
+    }
+    void write(LogLevel level, std::string_view event, const JsonObject& members);
+
+private:
+    void flush();
+
+    Loop& loop_;
+    Sink sink_;
+    bool for_terminal_;
+    std::string lines_;
+    std::unique_ptr<Timer> flush_timer_;
+    std::int64_t stamp_ms_ = -1;
+    std::string stamp_;
+};
+
+/// Writes from a thread of its own, so that a reader who stalls loses old lines and holds up no request.
+Log::Sink stdout_log_sink();
+
+}  // namespace reality

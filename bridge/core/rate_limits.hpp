@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "reality/bridge/core/lru_cache.hpp"
+
+// Past the bound on keys, the key unused for longest starts afresh.
+namespace reality {
+
+/// A bucket per key, which starts full and refills evenly: `size` tokens in each period.
+class TokenBuckets {
+public:
+    TokenBuckets(std::int64_t size, std::int64_t period_ms)
+        : size_(static_cast<double>(size)), period_ms_(static_cast<double>(period_ms)) {}
+
+    bool has_token(std::string_view key, std::int64_t now_ms);
+    /// False, taking nothing, when the bucket is empty.
+    bool take(std::string_view key, std::int64_t now_ms);
+    void give_back(std::string_view key);
+
+private:
+    struct Bucket {
+        double tokens;
+        std::int64_t filled_at_ms;
+    };
+
+    Bucket& refilled(std::string_view key, std::int64_t now_ms);
+
+    double size_;
+    double period_ms_;
+    LruCache<Bucket> buckets_{50'000};
+};
+
+/// At most `limit` events per key in any 60 seconds.
+class MinuteQuota {
+public:
+    explicit MinuteQuota(std::int64_t limit) : limit_(limit) {}
+
+    bool has_room(std::string_view key, std::int64_t now_ms);
+    void count(std::string_view key, std::int64_t now_ms);
+    /// Takes back the latest event.
+    void uncount(std::string_view key);
+
+private:
+    struct Moment {
+        std::int64_t at_ms;
+        std::int64_t events;
+    };
+
+    struct Window {
+        std::deque<Moment> moments;
+        std::int64_t events = 0;
+    };
+
+    std::int64_t limit_;
+    LruCache<Window> windows_{10'000};
+};
+
+}  // namespace reality

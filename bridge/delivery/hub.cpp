@@ -1,0 +1,56 @@
+#include "reality/bridge/delivery/hub.hpp"
+
+#include <algorithm>
+
+namespace reality {
+
+Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const Link& link)
+    : hub_(hub), tenant_(tenant), player_(link.player.key), capability_hash_(link.capability.hash) {
+    hub_.subscribers_.emplace(player_, this);
+    ++hub_.counts_[&tenant_];
+}
+
+Subscriber::~Subscriber() {
+    const auto [first, last] = hub_.subscribers_.equal_range(player_);
+    hub_.subscribers_.erase(
+        std::find_if(first, last, [&](const auto& entry) { return entry.second == this; }));
+    --hub_.counts_[&tenant_];
+}
+
+void Hub::admit(const Tenant& tenant, PlayerKey player) {
+    if (closed_) throw Refusal(problems::busy);
+    const Limits& limits = tenant.settings.limits;
+    if (static_cast<std::int64_t>(subscribers_.count(player)) >= limits.streams_per_player ||
+        counts_[&tenant] >= limits.streams_per_instance) {
+        throw Refusal(problems::too_many_streams);
+    }
+}
+
+void Hub::publish(PlayerKey player, const SignedSignal& signal) {
+    for (Subscriber* subscriber : subscribers_of(player)) subscriber->on_signal(signal);
+}
+
+void Hub::end(PlayerKey player, std::string_view capability_hash) {
+    for (Subscriber* subscriber : subscribers_of(player)) {
+        if (capability_hash.empty() || subscriber->capability_hash() == capability_hash) subscriber->on_end();
+    }
+}
+
+void Hub::close() {
+    closed_ = true;
+    const auto everyone = subscribers_;
+    for (const auto& [player, subscriber] : everyone) subscriber->on_end();
+}
+
+std::int64_t Hub::size() const {
+    return std::ssize(subscribers_);
+}
+
+// A copy, since a subscriber may leave while it is being told.
+std::vector<Subscriber*> Hub::subscribers_of(PlayerKey player) const {
+    std::vector<Subscriber*> found;
+    for (auto [at, last] = subscribers_.equal_range(player); at != last; ++at) found.push_back(at->second);
+    return found;
+}
+
+}  // namespace reality

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "reality/bridge/ledger/links.hpp"
+
+namespace reality {
+
+class Hub;
+
+/// A stream or a waiting poll. It hears of its player from construction to destruction.
+class Subscriber {
+public:
+    Subscriber(Hub& hub, const Tenant& tenant, const Link& link);
+    Subscriber(const Subscriber&) = delete;
+    Subscriber& operator=(const Subscriber&) = delete;
+    virtual ~Subscriber();
+
+    /// Each may destroy this subscriber, and no other.
+    virtual void on_signal(const SignedSignal& signal) = 0;
+    /// The link has ended, or the bridge is stopping.
+    virtual void on_end() = 0;
+
+    const std::string& capability_hash() const { return capability_hash_; }
+
+private:
+    Hub& hub_;
+    const Tenant& tenant_;
+    PlayerKey player_;
+    std::string capability_hash_;
+};
+
+/// Hands committed signals to those who are waiting for them, from memory.
+///
+/// The store resumes its callers in order. So whoever subscribes straight after a read, without awaiting
+/// anything in between, hears of every later commit.
+class Hub {
+public:
+    /// Refuses a subscriber that would pass the tenant's limits.
+    void admit(const Tenant& tenant, PlayerKey player);
+
+    void publish(PlayerKey player, const SignedSignal& signal);
+    /// Ends the player's subscribers: all, or those of one capability.
+    void end(PlayerKey player, std::string_view capability_hash = {});
+    /// Ends all subscribers and admits no more.
+    void close();
+
+    std::int64_t size() const;
+
+private:
+    friend class Subscriber;
+
+    std::vector<Subscriber*> subscribers_of(PlayerKey player) const;
+
+    std::unordered_multimap<PlayerKey, Subscriber*> subscribers_;
+    std::unordered_map<const Tenant*, std::int64_t> counts_;
+    bool closed_ = false;
+};
+
+}  // namespace reality

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "reality/bridge/core/message.hpp"
+#include "reality/bridge/delivery/runtime.hpp"
+
+// The two ways of waiting for signals. Both must begin straight after the read that gave the link.
+namespace reality {
+
+/// Sends the player's signals after `after` as server-sent events: the backlog, then live ones, ascending
+/// and once each, until either end closes.
+void open_stream(Runtime& runtime, Tenant& tenant, const Link& link, std::int64_t after,
+                 std::unique_ptr<Outlet> outlet);
+
+/// Lasts until a signal comes, the link ends, the client leaves or the time is up.
+class LongPoll final : Subscriber {
+public:
+    LongPoll(Runtime& runtime, const Tenant& tenant, const Link& link, const Request& request,
+             std::int64_t wait_ms);
+    ~LongPoll() override;
+
+    struct Finished : std::suspend_always {
+        LongPoll* poll;
+
+        void await_suspend(std::coroutine_handle<> waiter) const { poll->waiter_ = waiter; }
+    };
+
+    /// Await it at once.
+    Finished finished() { return {{}, this}; }
+
+private:
+    void on_signal(const SignedSignal&) override { wake(); }
+    void on_end() override { wake(); }
+    void wake();
+
+    Loop& loop_;
+    const Request& request_;
+    std::unique_ptr<Timer> timer_;
+    std::coroutine_handle<> waiter_;
+};
+
+}  // namespace reality

@@ -1,0 +1,75 @@
+#include "reality/bridge/ledger/links.hpp"
+
+#include <algorithm>
+
+#include "reality/transport/wire/names.hpp"
+
+namespace reality {
+
+Link find_link(const Ledger& ledger, std::string_view capability_hash) {
+    auto capability = ledger.tables.find_capability(capability_hash);
+    auto player = capability ? ledger.tables.find_player(capability->player) : std::nullopt;
+    if (!player || !ledger.is_active(*player)) throw Refusal(problems::capability);
+
+    std::int64_t ends_at_ms = capability->expires_at_ms;
+    if (capability->issued_at_ms)
+        ends_at_ms = std::min(ends_at_ms, *capability->issued_at_ms + ledger.limits().capability_max_ms);
+    if (ledger.now_ms > ends_at_ms) throw Refusal(problems::capability);
+    return {std::move(*player), std::move(*capability), ends_at_ms};
+}
+
+void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through) {
+    if (!through || *through < 0 || *through > link.player.last_sequence) {
+        throw Refusal(problems::shape, {{"message", "through: expected an integer from 0 to " +
+                                                        std::to_string(link.player.last_sequence)}});
+    }
+    if (*through > link.player.acknowledged) {
+        link.player.acknowledged = *through;
+        ledger.tables.update_player(link.player);
+    }
+    link.capability.expires_at_ms = ledger.now_ms + ledger.limits().capability_ms;
+    ledger.tables.put_capability(link.capability);
+}
+
+void unlink(const Ledger& ledger, const Link& link) {
+    if (ledger.tables.capabilities_of(link.player.key).size() > 1) {
+        ledger.tables.erase_capability(link.capability.hash);
+    } else {
+        revoke_player(ledger, link.player);
+    }
+}
+
+void revoke_player(const Ledger& ledger, Player player) {
+    player.revoked = true;
+    ledger.tables.update_player(player);
+}
+
+StoredSignal filler_for(const Player& player, std::int64_t sequence) {
+    const std::string key = std::string(filler_signal) + ":" + std::to_string(sequence);
+    return {.sequence = sequence,
+            .id = "s-" + sha256_hex(player.id + ":" + key).substr(0, 16),
+            .name = std::string(filler_signal),
+            .source = "bridge",
+            .dedupe_key = key,
+            .received_at_ms = player.created_at_ms};
+}
+
+Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t limit) {
+    Page page{.link = std::move(link)};
+    const Player& player = page.link.player;
+    if (after > player.last_sequence) throw Refusal(problems::cursor, {{"last", player.last_sequence}});
+    const std::int64_t through = std::min(player.last_sequence, after + limit);
+    if (through == after) return page;
+
+    const auto stored = ledger.tables.read_signals(player.key, after, through);
+    auto next = stored.begin();
+    for (std::int64_t sequence = after + 1; sequence <= through; ++sequence) {
+        const bool is_stored = next != stored.end() && next->sequence == sequence;
+        if (!is_stored) page.lost.push_back(sequence);
+        page.signals.push_back({sequence, ledger.tenant.signer.deliverable(
+                                              player, is_stored ? *next++ : filler_for(player, sequence))});
+    }
+    return page;
+}
+
+}  // namespace reality

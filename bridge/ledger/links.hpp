@@ -1,0 +1,45 @@
+#pragma once
+
+#include "reality/bridge/ledger/ledger.hpp"
+
+// What a paired game may do with its capability.
+namespace reality {
+
+struct Link {
+    Player player;
+    Capability capability;
+    /// The last moment at which it works, unless it is renewed.
+    std::int64_t ends_at_ms = 0;
+};
+
+/// Refuses a capability that is unknown, expired or revoked.
+Link find_link(const Ledger& ledger, std::string_view capability_hash);
+
+/// Also renews the link. `through` is absent when the request held no integer.
+void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through);
+
+/// Ends this device's link, and revokes the player when it was the last. The signals stay.
+void unlink(const Ledger& ledger, const Link& link);
+
+void revoke_player(const Ledger& ledger, Player player);
+
+struct SignedSignal {
+    std::int64_t sequence = 0;
+    std::string jws;
+};
+
+/// Stands for a signal that was damaged or is gone. It is the same each time.
+StoredSignal filler_for(const Player& player, std::int64_t sequence);
+
+struct Page {
+    Link link;
+    /// Consecutive, from the cursor on.
+    std::vector<SignedSignal> signals;
+    /// The sequences among them that are fillers.
+    std::vector<std::int64_t> lost;
+};
+
+/// Refuses a cursor past the player's last sequence.
+Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t limit);
+
+}  // namespace reality

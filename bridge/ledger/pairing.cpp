@@ -1,0 +1,135 @@
+#include "reality/bridge/ledger/pairing.hpp"
+
+#include "reality/codec/text/encoding.hpp"
+#include "reality/transport/wire/names.hpp"
+
+namespace reality {
+namespace {
+
+Pairing store_with_new_code(const Ledger& ledger, Pairing pairing) {
+    ledger.tables.erase_expired_pairings(ledger.now_ms);
+    do {
+        pairing.code = ledger.entropy(pairing_code_length);
+        for (char& byte : pairing.code)
+            byte = pairing_code_alphabet[static_cast<unsigned char>(byte) % pairing_code_alphabet.size()];
+    } while (ledger.tables.find_pairing(ledger.tenant_id(), pairing.code));
+    pairing.tenant_id = ledger.tenant_id();
+    pairing.expires_at_ms = std::min(ledger.now_ms + ledger.limits().pairing_ms, safe_integer_max);
+    ledger.tables.put_pairing(pairing);
+    return pairing;
+}
+
+Pairing unexpired_pairing(const Ledger& ledger, std::string_view code) {
+    auto pairing = ledger.tables.find_pairing(ledger.tenant_id(), code);
+    if (!pairing || pairing->expires_at_ms < ledger.now_ms) throw Refusal(problems::unknown_code);
+    return std::move(*pairing);
+}
+
+Player player_of(const Ledger& ledger, const Pairing& pairing) {
+    auto player = ledger.tables.find_player(pairing.player.value_or(0));
+    if (!player || !ledger.is_active(*player)) throw Refusal(problems::unknown_code);
+    return std::move(*player);
+}
+
+std::optional<Player> chosen_player(const Ledger& ledger, const PlayerChoice& choice) {
+    if (choice.id) return ledger.active_player(*choice.id);
+    auto named =
+        choice.name ? ledger.tables.find_player_named(ledger.tenant_id(), *choice.name) : std::nullopt;
+    if (!named || ledger.is_active(*named)) return named;
+    // A revocation is never undone, but the name may go to a new player.
+    named->name.reset();
+    ledger.tables.update_player(*named);
+    return std::nullopt;
+}
+
+Player add_player(const Ledger& ledger, const Pairing& pairing, const std::optional<std::string>& name) {
+    Player player{.tenant_id = std::string(ledger.tenant_id()),
+                  .id = ledger.new_id("p-"),
+                  .game_id = ledger.tenant.settings.manifest.game_id,
+                  .session_id = ledger.new_id("s-"),
+                  .name = name,
+                  .origin = pairing.origin,
+                  .created_at_ms = ledger.now_ms};
+    player.key = ledger.tables.add_player(player);
+    return player;
+}
+
+Confirmation make_room_for_device(const Ledger& ledger, Player player, const Pairing& pairing) {
+    if (player.origin && pairing.origin && player.origin != pairing.origin) {
+        // Version 2 signals now name the bridge's own audience, which pages on any origin accept.
+        player.origin.reset();
+        ledger.tables.update_player(player);
+    }
+    const auto capabilities = ledger.tables.capabilities_of(player.key);
+    if (std::ssize(capabilities) < ledger.limits().devices_per_player) return {.player = std::move(player)};
+    ledger.tables.erase_capability(capabilities.front().hash);
+    return {std::move(player), capabilities.front().hash};
+}
+
+}  // namespace
+
+Pairing start_pairing(const Ledger& ledger, std::optional<std::string> origin,
+                      std::optional<std::string> claim_hash) {
+    if (ledger.tables.count_pairing_codes(ledger.tenant_id(), ledger.now_ms) >=
+        ledger.limits().pending_pairings)
+        throw Refusal(problems::too_many_codes);
+    return store_with_new_code(ledger, {.origin = std::move(origin), .claim_hash = std::move(claim_hash)});
+}
+
+Pairing start_link_code(const Ledger& ledger, const Player& player) {
+    if (ledger.tables.count_link_codes(player.key, ledger.now_ms) >= ledger.limits().link_codes_per_player)
+        throw Refusal(problems::too_many_codes);
+    return store_with_new_code(ledger, {.is_link_code = true, .player = player.key});
+}
+
+Pairing unconfirmed_pairing(const Ledger& ledger, std::string_view code) {
+    Pairing pairing = unexpired_pairing(ledger, code);
+    if (pairing.confirmed) throw Refusal(problems::code_confirmed);
+    return pairing;
+}
+
+Confirmation confirm_pairing(const Ledger& ledger, Pairing pairing, const PlayerChoice& choice) {
+    Confirmation confirmation;
+    if (pairing.is_link_code) {
+        confirmation.player = player_of(ledger, pairing);
+    } else {
+        auto known = chosen_player(ledger, choice);
+        confirmation = known ? make_room_for_device(ledger, std::move(*known), pairing)
+                             : Confirmation{.player = add_player(ledger, pairing, choice.name)};
+        // The link's life starts now, under a hash whose secret nobody has until the claim draws one.
+        pairing.player = confirmation.player.key;
+        pairing.capability_hash = ledger.entropy(32);
+        ledger.tables.put_capability({*pairing.capability_hash, *pairing.player, ledger.now_ms,
+                                      ledger.now_ms + ledger.limits().capability_ms});
+    }
+    pairing.confirmed = true;
+    ledger.tables.put_pairing(pairing);
+    return confirmation;
+}
+
+Pairing claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret) {
+    Pairing pairing = unexpired_pairing(ledger, code);
+    if (pairing.is_link_code) throw Refusal(problems::unknown_code);
+    if (pairing.claim_hash && !equals_in_constant_time(sha256_hex(claim_secret), *pairing.claim_hash))
+        throw Refusal(problems::claim);
+    if (pairing.claimed && !pairing.claim_hash) throw Refusal(problems::code_claimed);
+    return pairing;
+}
+
+Claim claim_pairing(const Ledger& ledger, Pairing pairing) {
+    auto capability = ledger.tables.find_capability(pairing.capability_hash.value_or(""));
+    if (!capability) throw Refusal(problems::code_claimed);
+    Claim claim{.player = player_of(ledger, pairing),
+                .capability = to_base64url(ledger.entropy(32)),
+                .ended_capability_hash = capability->hash};
+
+    ledger.tables.erase_capability(capability->hash);
+    capability->hash = sha256(claim.capability);
+    ledger.tables.put_capability(*capability);
+    pairing.capability_hash = capability->hash;
+    pairing.claimed = true;
+    ledger.tables.put_pairing(pairing);
+    return claim;
+}
+
+}  // namespace reality

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "reality/bridge/ledger/ledger.hpp"
+
+// A game asks for a code, someone whom the bridge trusts confirms it, and the game claims its link.
+namespace reality {
+
+Pairing start_pairing(const Ledger& ledger, std::optional<std::string> origin,
+                      std::optional<std::string> claim_hash);
+
+/// A code whose confirmation gives this same player, so that one save can hear several sources.
+Pairing start_link_code(const Ledger& ledger, const Player& player);
+
+/// Refuses a code that is unknown, expired or already confirmed.
+Pairing unconfirmed_pairing(const Ledger& ledger, std::string_view code);
+
+/// Whom the operator says a code belongs to. With neither, a new player.
+struct PlayerChoice {
+    std::optional<std::string> name;
+    std::optional<std::string> id;
+};
+
+struct Confirmation {
+    Player player;
+    /// The capability that had to make room for this device.
+    std::optional<std::string> ended_capability_hash;
+};
+
+Confirmation confirm_pairing(const Ledger& ledger, Pairing pairing, const PlayerChoice& choice = {});
+
+/// The pairing behind a code, if `claim_secret` entitles the caller to it.
+Pairing claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret);
+
+struct Claim {
+    Player player;
+    std::string capability;
+    /// The capability of the last claim, which this one ends.
+    std::string ended_capability_hash;
+};
+
+/// For a confirmed pairing.
+Claim claim_pairing(const Ledger& ledger, Pairing pairing);
+
+}  // namespace reality

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "reality/bridge/core/lru_cache.hpp"
+#include "reality/bridge/store/records.hpp"
+#include "reality/config/settings/settings.hpp"
+#include "reality/transport/wire/signal.hpp"
+
+namespace reality {
+
+/// Turns stored signals into what a game receives, under one tenant's current key and version.
+class Signer {
+public:
+    Signer(const Settings& settings, bool among_several_tenants);
+
+    const std::string& kid() const { return kid_; }
+    /// The current key, then the previous ones.
+    const Keyring& keyring() const { return keyring_; }
+    Signal payload(const Player& player, const StoredSignal& signal) const;
+
+    /// Puts the signature into a new signal, and returns its JWS.
+    std::string sign(const Player& player, StoredSignal& signal) const;
+    /// The JWS of a stored signal, signed again if the key or the version has changed since.
+    /// For the store's thread only.
+    std::string deliverable(const Player& player, const StoredSignal& signal);
+
+private:
+    std::int64_t signed_as(const Player& player) const;
+
+    std::string kid_;
+    SigningKey key_;
+    Keyring keyring_;
+    /// Version 2 only. Audience and session are replaced by the player's.
+    std::optional<SignalBinding> binding_;
+    std::string identity_;
+    LruCache<std::string> signed_again_;
+};
+
+}  // namespace reality

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// What the store holds.
+namespace reality {
+
+/// The store's own number for a player. It is unique across tenants and never used again.
+using PlayerKey = std::int64_t;
+
+struct Player {
+    PlayerKey key = 0;
+    std::string tenant_id;
+    std::string id;
+    std::string game_id;
+    std::string session_id;
+    /// The operator's name for it, such as `room1`.
+    std::optional<std::string> name;
+    /// The page that paired.
+    std::optional<std::string> origin;
+    std::int64_t created_at_ms = 0;
+    bool revoked = false;
+    std::int64_t acknowledged = 0;
+    /// Follows from the signals; writing a player leaves it alone.
+    std::int64_t last_sequence = 0;
+};
+
+/// One device's right to read a player's signals. Only the hash of the secret is kept.
+struct Capability {
+    std::string hash;
+    PlayerKey player = 0;
+    std::optional<std::int64_t> issued_at_ms;
+    std::int64_t expires_at_ms = 0;
+};
+
+struct Pairing {
+    std::string tenant_id;
+    std::string code;
+    std::int64_t expires_at_ms = 0;
+    std::optional<std::string> origin;
+    std::optional<std::string> claim_hash;
+    /// A link code names its player from the start, and is never claimed.
+    bool is_link_code = false;
+    bool confirmed = false;
+    bool claimed = false;
+    std::optional<PlayerKey> player;
+    /// The capability that a claim replaces.
+    std::optional<std::string> capability_hash;
+};
+
+/// What differs from one signal to the next. The rest of the payload comes from the player and the tenant.
+struct StoredSignal {
+    std::int64_t sequence = 0;
+    std::string id;
+    std::string name;
+    std::string source;
+    std::string dedupe_key;
+    std::int64_t received_at_ms = 0;
+    std::optional<std::int64_t> occurred_at_ms;
+    std::optional<std::int64_t> expires_at_ms;
+    std::optional<std::string> evidence_hash;
+    /// Empty for a signal that is signed on delivery.
+    std::string signature;
+    /// Stands for the key and the rest of the payload at signing. When they change, it is signed again.
+    std::int64_t signed_as = 0;
+};
+
+}  // namespace reality

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace reality::sqlite {
+
+/// Marks an argument as bytes rather than text.
+struct Blob {
+    std::string_view bytes;
+};
+
+class Connection;
+
+/// A statement that is running. Columns are read left to right with `take`.
+class Rows {
+public:
+    Rows(const Rows&) = delete;
+    Rows& operator=(const Rows&) = delete;
+    ~Rows();
+
+    /// Moves to the next row; false after the last.
+    bool next();
+
+    std::int64_t take_integer();
+    bool take_flag() { return take_integer() != 0; }
+    /// Text or bytes.
+    std::string take_string();
+    std::optional<std::int64_t> take_optional_integer();
+    std::optional<std::string> take_optional_string();
+
+private:
+    friend class Connection;
+
+    template <typename... Arguments>
+    Rows(Connection& connection, sqlite3_stmt* statement, const Arguments&... arguments)
+        : connection_(connection), statement_(statement) {
+        (bind(arguments), ...);
+    }
+
+    void bind(std::int64_t value);
+    void bind(std::string_view text);
+    void bind(const std::string& text) { bind(std::string_view(text)); }
+    void bind(Blob blob);
+
+    template <typename T>
+    void bind(const std::optional<T>& value) {
+        if (value) {
+            bind(*value);
+        } else {
+            ++bound_;  // A parameter is null until it is bound.
+        }
+    }
+
+    bool skip_null();
+
+    Connection& connection_;
+    sqlite3_stmt* statement_;
+    int bound_ = 0;
+    int column_ = 0;
+};
+
+/// One connection and its prepared statements. Failures throw `StorageError`.
+/// Every `sql` must be a literal: statements are remembered by its address, and data never enters it.
+class Connection {
+public:
+    explicit Connection(const std::string& path);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+    ~Connection();
+
+    template <typename... Arguments>
+    Rows query(const char* sql, const Arguments&... arguments) {
+        return Rows(*this, prepared(sql), arguments...);
+    }
+
+    template <typename... Arguments>
+    void execute(const char* sql, const Arguments&... arguments) {
+        query(sql, arguments...).next();
+    }
+
+    /// The first column of the first row; 0 when it is null or there is none.
+    template <typename... Arguments>
+    std::int64_t integer(const char* sql, const Arguments&... arguments) {
+        Rows rows = query(sql, arguments...);
+        return rows.next() ? rows.take_integer() : 0;
+    }
+
+    /// Several statements that take no argument.
+    void run_script(const std::string& sql);
+    std::int64_t last_row_id() const;
+    void rollback() noexcept;
+
+private:
+    friend class Rows;
+
+    sqlite3_stmt* prepared(const char* sql);
+    [[noreturn]] void fail() const;
+
+    sqlite3* handle_ = nullptr;
+    std::unordered_map<const char*, sqlite3_stmt*> statements_;
+};
+
+}  // namespace reality::sqlite

@@ -1,0 +1,252 @@
+#include "reality/bridge/store/sqlite/database.hpp"
+
+#include <set>
+
+#include <unistd.h>
+
+#include "reality/bridge/core/lru_cache.hpp"
+#include "reality/bridge/store/sqlite/schema.hpp"
+#include "reality/codec/system/system.hpp"
+
+namespace reality::sqlite {
+namespace {
+
+std::string tenant_scoped(std::string_view tenant_id, std::string_view name) {
+    return std::string(tenant_id).append("/").append(name);
+}
+
+Capability take_capability(Rows& row) {
+    return {.hash = row.take_string(),
+            .player = row.take_integer(),
+            .issued_at_ms = row.take_optional_integer(),
+            .expires_at_ms = row.take_integer()};
+}
+
+// What spares the disk on the path of a proposal. No other process writes, so it is never stale.
+struct Memory {
+    Memory(Connection& connection, std::int64_t index_window) : signals(connection, index_window) {
+        Rows rows = connection.query("SELECT tenant_id || '/' || revocation_id FROM revoked_tokens");
+        while (rows.next()) revoked_tokens.insert(rows.take_string());
+    }
+
+    SignalLog signals;
+    LruCache<Player> players{32768};
+    std::set<std::string, std::less<>> revoked_tokens;
+};
+
+class SqliteDatabase final : public Database {
+public:
+    SqliteDatabase(FileLock lock, const std::string& path, std::int64_t index_window)
+        : lock_(std::move(lock)), connection_(path), index_window_(index_window) {
+        prepare_schema(connection_);
+        memory();
+    }
+
+    std::string_view kind() const override { return "sqlite"; }
+
+    void begin() override { connection_.execute("BEGIN IMMEDIATE"); }
+
+    void commit() override {
+        memory().signals.settle();
+        connection_.execute("COMMIT");
+    }
+
+    void rollback() noexcept override {
+        connection_.rollback();
+        memory_.reset();
+    }
+
+    void touch() override { connection_.execute("UPDATE store SET touches = touches + 1"); }
+
+    std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) override {
+        const std::string scoped_id = tenant_scoped(tenant_id, id);
+        if (const Player* cached = memory().players.find(scoped_id)) return *cached;
+        auto player = find_player(
+            connection_.integer("SELECT key FROM players WHERE tenant_id = ? AND id = ?", tenant_id, id));
+        if (player) memory().players.put(scoped_id, *player);
+        return player;
+    }
+
+    std::optional<Player> find_player(PlayerKey key) override {
+        Rows row = connection_.query(
+            "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged FROM "
+            "players WHERE key = ?",
+            key);
+        if (!row.next()) return std::nullopt;
+        return Player{.key = key,
+                      .tenant_id = row.take_string(),
+                      .id = row.take_string(),
+                      .game_id = row.take_string(),
+                      .session_id = row.take_string(),
+                      .name = row.take_optional_string(),
+                      .origin = row.take_optional_string(),
+                      .created_at_ms = row.take_integer(),
+                      .revoked = row.take_flag(),
+                      .acknowledged = row.take_integer(),
+                      .last_sequence = memory().signals.last_sequence(key)};
+    }
+
+    std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
+        return find_player(
+            connection_.integer("SELECT key FROM players WHERE tenant_id = ? AND name = ?", tenant_id, name));
+    }
+
+    PlayerKey add_player(const Player& player) override {
+        connection_.execute(
+            "INSERT INTO players (tenant_id, id, game_id, session_id, name, origin, created_at, revoked, "
+            "acknowledged) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            player.tenant_id, player.id, player.game_id, player.session_id, player.name, player.origin,
+            player.created_at_ms, player.revoked ? 1 : 0, player.acknowledged);
+        return connection_.last_row_id();
+    }
+
+    void update_player(const Player& player) override {
+        connection_.execute(
+            "UPDATE players SET name = ?, origin = ?, revoked = ?, acknowledged = ? WHERE key = ?",
+            player.name, player.origin, player.revoked ? 1 : 0, player.acknowledged, player.key);
+        if (Player* cached = cached_player(player)) {
+            const std::int64_t last_sequence = cached->last_sequence;
+            *cached = player;
+            cached->last_sequence = last_sequence;
+        }
+    }
+
+    void erase_player(const Player& player) override {
+        memory().signals.erase(player.key);
+        memory().players.erase(tenant_scoped(player.tenant_id, player.id));
+        connection_.execute("DELETE FROM capabilities WHERE player = ?", player.key);
+        connection_.execute("DELETE FROM pairings WHERE player = ?", player.key);
+        connection_.execute("DELETE FROM players WHERE key = ?", player.key);
+    }
+
+    std::optional<Capability> find_capability(std::string_view hash) override {
+        Rows row = connection_.query(
+            "SELECT hash, player, issued_at, expires_at FROM capabilities WHERE hash = ?", Blob{hash});
+        return row.next() ? std::optional(take_capability(row)) : std::nullopt;
+    }
+
+    std::vector<Capability> capabilities_of(PlayerKey player) override {
+        std::vector<Capability> capabilities;
+        Rows rows = connection_.query(
+            "SELECT hash, player, issued_at, expires_at FROM capabilities WHERE player = ? ORDER BY "
+            "expires_at",
+            player);
+        while (rows.next()) capabilities.push_back(take_capability(rows));
+        return capabilities;
+    }
+
+    void put_capability(const Capability& capability) override {
+        connection_.execute(
+            "INSERT INTO capabilities VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET expires_at = "
+            "excluded.expires_at",
+            Blob{capability.hash}, capability.player, capability.issued_at_ms, capability.expires_at_ms);
+    }
+
+    void erase_capability(std::string_view hash) override {
+        connection_.execute("DELETE FROM capabilities WHERE hash = ?", Blob{hash});
+    }
+
+    std::optional<Pairing> find_pairing(std::string_view tenant_id, std::string_view code) override {
+        Rows row = connection_.query(
+            "SELECT expires_at, origin, claim_hash, is_link_code, confirmed, claimed, player, "
+            "capability_hash "
+            "FROM pairings WHERE tenant_id = ? AND code = ?",
+            tenant_id, code);
+        if (!row.next()) return std::nullopt;
+        return Pairing{.tenant_id = std::string(tenant_id),
+                       .code = std::string(code),
+                       .expires_at_ms = row.take_integer(),
+                       .origin = row.take_optional_string(),
+                       .claim_hash = row.take_optional_string(),
+                       .is_link_code = row.take_flag(),
+                       .confirmed = row.take_flag(),
+                       .claimed = row.take_flag(),
+                       .player = row.take_optional_integer(),
+                       .capability_hash = row.take_optional_string()};
+    }
+
+    void put_pairing(const Pairing& pairing) override {
+        connection_.execute(
+            "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", pairing.tenant_id, pairing.code,
+            pairing.expires_at_ms, pairing.origin, pairing.claim_hash, pairing.is_link_code ? 1 : 0,
+            pairing.confirmed ? 1 : 0, pairing.claimed ? 1 : 0, pairing.player,
+            pairing.capability_hash ? std::optional(Blob{*pairing.capability_hash}) : std::nullopt);
+    }
+
+    void erase_expired_pairings(std::int64_t now_ms) override {
+        connection_.execute("DELETE FROM pairings WHERE expires_at < ?", now_ms);
+    }
+
+    std::int64_t count_pairing_codes(std::string_view tenant_id, std::int64_t now_ms) override {
+        return connection_.integer(
+            "SELECT count(*) FROM pairings WHERE tenant_id = ? AND NOT is_link_code AND expires_at >= ?",
+            tenant_id, now_ms);
+    }
+
+    std::int64_t count_link_codes(PlayerKey player, std::int64_t now_ms) override {
+        return connection_.integer(
+            "SELECT count(*) FROM pairings WHERE player = ? AND is_link_code AND expires_at >= ?", player,
+            now_ms);
+    }
+
+    bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) override {
+        const auto& revoked = memory().revoked_tokens;
+        return !revoked.empty() && revoked.contains(tenant_scoped(tenant_id, revocation_id));
+    }
+
+    void revoke_token(std::string_view tenant_id, std::string_view revocation_id) override {
+        memory().revoked_tokens.insert(tenant_scoped(tenant_id, revocation_id));
+        connection_.execute("INSERT OR IGNORE INTO revoked_tokens VALUES (?, ?)", tenant_id, revocation_id);
+    }
+
+    std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) override {
+        return memory().signals.find(player, dedupe_key);
+    }
+
+    void append_signal(const Player& player, const StoredSignal& signal) override {
+        Player* cached = cached_player(player);
+        const std::int64_t last_sequence =
+            cached ? cached->last_sequence : memory().signals.last_sequence(player.key);
+        if (signal.sequence != last_sequence + 1)
+            throw std::logic_error("a signal was appended out of sequence");
+        memory().signals.append(player.key, signal);
+        if (cached) cached->last_sequence = signal.sequence;
+    }
+
+    std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
+                                           std::int64_t through) override {
+        return memory().signals.read(player, after, through);
+    }
+
+private:
+    Memory& memory() {
+        if (!memory_) memory_.emplace(connection_, index_window_);
+        return *memory_;
+    }
+
+    Player* cached_player(const Player& player) {
+        return memory().players.find(tenant_scoped(player.tenant_id, player.id));
+    }
+
+    FileLock lock_;
+    Connection connection_;
+    std::int64_t index_window_;
+    std::optional<Memory> memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_database(const std::string& path, std::int64_t index_window) {
+    auto lock = FileLock::try_take(path + ".lock");
+    if (!lock) throw Error(path + ": is in use by another bridge that is running");
+    if (::access(path.c_str(), F_OK) != 0) {
+        // SQLite would create it readable by all. Its WAL takes the mode of this file.
+        native_file_system().write_synced(path, "", FileAccess::owner_only);
+        native_file_system().sync_folder_of(path);
+    }
+    return naming_source(
+        path, [&] { return std::make_unique<SqliteDatabase>(std::move(*lock), path, index_window); });
+}
+
+}  // namespace reality::sqlite

@@ -1,0 +1,125 @@
+#include "reality/bridge/store/sqlite/schema.hpp"
+
+#include <array>
+
+#include "reality/codec/error.hpp"
+
+namespace reality::sqlite {
+namespace {
+
+constexpr std::int64_t application_id = 0x52427267;  // "RBrg"
+
+// A released step never changes: a change is a new step. Times are milliseconds since 1970.
+constexpr std::array migrations{
+    R"sql(
+CREATE TABLE store (
+    hash_key        BLOB NOT NULL,     -- keys the hashes of dedupe keys, and the checksums
+    indexed_through INTEGER NOT NULL,  -- every signal up to this position is in both indexes
+    touches         INTEGER NOT NULL
+) STRICT;
+INSERT INTO store VALUES (randomblob(16), 0, 0);
+
+CREATE TABLE players (
+    key          INTEGER PRIMARY KEY AUTOINCREMENT,
+    tenant_id    TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    game_id      TEXT NOT NULL,
+    session_id   TEXT NOT NULL,
+    name         TEXT,
+    origin       TEXT,
+    created_at   INTEGER NOT NULL,
+    revoked      INTEGER NOT NULL,
+    acknowledged INTEGER NOT NULL,
+    UNIQUE (tenant_id, id)
+) STRICT;
+CREATE UNIQUE INDEX players_by_name ON players (tenant_id, name) WHERE name IS NOT NULL;
+
+CREATE TABLE capabilities (
+    hash       BLOB PRIMARY KEY,
+    player     INTEGER NOT NULL,
+    issued_at  INTEGER,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX capabilities_by_player ON capabilities (player);
+
+CREATE TABLE pairings (
+    tenant_id       TEXT NOT NULL,
+    code            TEXT NOT NULL,
+    expires_at      INTEGER NOT NULL,
+    origin          TEXT,
+    claim_hash      TEXT,
+    is_link_code    INTEGER NOT NULL,
+    confirmed       INTEGER NOT NULL,
+    claimed         INTEGER NOT NULL,
+    player          INTEGER,
+    capability_hash BLOB,
+    PRIMARY KEY (tenant_id, code)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pairings_by_expiry ON pairings (expires_at, is_link_code);
+CREATE INDEX pairings_by_player ON pairings (player) WHERE player IS NOT NULL;
+
+CREATE TABLE revoked_tokens (
+    tenant_id     TEXT NOT NULL,
+    revocation_id TEXT NOT NULL,
+    PRIMARY KEY (tenant_id, revocation_id)
+) STRICT, WITHOUT ROWID;
+
+-- In order of arrival, with no index of SQLite's own: signal_log.hpp says why.
+CREATE TABLE signals (
+    position      INTEGER PRIMARY KEY,
+    player        INTEGER NOT NULL,
+    sequence      INTEGER NOT NULL,
+    id            TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    dedupe_key    TEXT NOT NULL,
+    received_at   INTEGER NOT NULL,
+    occurred_at   INTEGER,
+    expires_at    INTEGER,
+    evidence_hash BLOB,
+    signature     BLOB NOT NULL,
+    signed_as     INTEGER NOT NULL,
+    checksum      INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE signals_by_sequence (
+    player   INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (player, sequence)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE signals_by_key (
+    player   INTEGER NOT NULL,
+    key_hash INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (player, key_hash, position)
+) STRICT, WITHOUT ROWID;
+)sql",
+};
+
+}  // namespace
+
+void prepare_schema(Connection& connection) {
+    const bool is_new = connection.integer("SELECT count(*) FROM sqlite_schema") == 0;
+    if (!is_new && connection.integer("PRAGMA application_id") != application_id) {
+        throw Error("is another program's database; name a file that does not exist yet");
+    }
+    std::int64_t version = connection.integer("PRAGMA user_version");
+    if (version > std::ssize(migrations)) {
+        throw Error("has schema " + std::to_string(version) +
+                    ", from a newer release; this one reads up to " + std::to_string(migrations.size()));
+    }
+
+    connection.run_script(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store "
+        "= MEMORY;"
+        "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");
+    for (; version < std::ssize(migrations); ++version) {
+        connection.run_script(std::string("BEGIN IMMEDIATE;") + migrations.at(version) +
+                              "PRAGMA application_id = " + std::to_string(application_id) +
+                              "; PRAGMA user_version = " + std::to_string(version + 1) + "; COMMIT");
+    }
+}
+
+}  // namespace reality::sqlite

@@ -1,0 +1,183 @@
+#include "reality/bridge/store/sqlite/signal_log.hpp"
+
+#include <algorithm>
+
+#include "reality/bridge/store/tables.hpp"
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/text/encoding.hpp"
+
+namespace reality::sqlite {
+namespace {
+
+// Keeps the scan of one player's entries short, and so the work of indexing them.
+constexpr std::size_t entries_per_player_max = 64;
+
+}  // namespace
+
+SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(connection), window_(window) {
+    Rows store = connection_.query("SELECT hash_key, indexed_through FROM store");
+    if (!store.next()) throw StorageError("the table \"store\" has lost its row");
+    hash_key_ = store.take_string();
+    last_position_ = indexed_through_ = store.take_integer();
+
+    std::unordered_map<PlayerKey, std::int64_t> last_indexed;
+    Rows rows = connection_.query(
+        "SELECT position, player, sequence, dedupe_key FROM signals WHERE position > ? ORDER BY position",
+        indexed_through_);
+    while (rows.next()) {
+        last_position_ = rows.take_integer();
+        const PlayerKey player = rows.take_integer();
+        const std::int64_t sequence = rows.take_integer();
+        const auto [known, is_new] = last_indexed.try_emplace(player);
+        if (is_new) known->second = last_indexed_sequence(player);
+        if (sequence > known->second)
+            remember(player, {last_position_, sequence, hash_key(rows.take_string())});
+    }
+}
+
+std::int64_t SignalLog::last_sequence(PlayerKey player) {
+    const auto& entries = recent_entries(player);
+    return entries.empty() ? last_indexed_sequence(player) : entries.back().sequence;
+}
+
+std::optional<StoredSignal> SignalLog::find(PlayerKey player, std::string_view dedupe_key) {
+    const std::int32_t key_hash = hash_key(dedupe_key);
+    std::vector<std::int64_t> candidates;
+    for (const Entry& entry : recent_entries(player)) {
+        if (entry.key_hash == key_hash) candidates.push_back(entry.position);
+    }
+    Rows indexed = connection_.query("SELECT position FROM signals_by_key WHERE player = ? AND key_hash = ?",
+                                     player, key_hash);
+    while (indexed.next()) candidates.push_back(indexed.take_integer());
+
+    for (const std::int64_t position : candidates) {
+        auto row = row_at(position);
+        if (row && row->signal.dedupe_key == dedupe_key) return std::move(row->signal);
+    }
+    return std::nullopt;
+}
+
+std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, std::int64_t through) {
+    std::vector<StoredSignal> signals;
+    const auto add = [&](std::int64_t position) {
+        auto row = row_at(position);
+        if (row && row->checksum == checksum(player, row->signal)) signals.push_back(std::move(row->signal));
+    };
+    Rows indexed = connection_.query(
+        "SELECT position FROM signals_by_sequence WHERE player = ? AND sequence > ? AND sequence <= ? ORDER "
+        "BY sequence",
+        player, after, through);
+    while (indexed.next()) add(indexed.take_integer());
+    for (const Entry& entry : recent_entries(player)) {
+        if (entry.sequence > after && entry.sequence <= through) add(entry.position);
+    }
+    return signals;
+}
+
+void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
+    const auto evidence = signal.evidence_hash ? from_hex(*signal.evidence_hash) : std::nullopt;
+    connection_.execute(
+        "INSERT INTO signals (position, player, sequence, id, name, source, dedupe_key, received_at, "
+        "occurred_at, "
+        "expires_at, evidence_hash, signature, signed_as, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?, ?)",
+        ++last_position_, player, signal.sequence, signal.id, signal.name, signal.source, signal.dedupe_key,
+        signal.received_at_ms, signal.occurred_at_ms, signal.expires_at_ms,
+        evidence ? std::optional(Blob{*evidence}) : std::nullopt, Blob{signal.signature}, signal.signed_as,
+        checksum(player, signal));
+    remember(player, {last_position_, signal.sequence, hash_key(signal.dedupe_key)});
+    if (recent_entries(player).size() >= entries_per_player_max) index(player);
+}
+
+void SignalLog::erase(PlayerKey player) {
+    index(player);
+    connection_.execute(
+        "DELETE FROM signals WHERE position IN (SELECT position FROM signals_by_sequence WHERE player = ?)",
+        player);
+    connection_.execute("DELETE FROM signals_by_sequence WHERE player = ?", player);
+    connection_.execute("DELETE FROM signals_by_key WHERE player = ?", player);
+}
+
+void SignalLog::settle() {
+    const std::int64_t window_start = last_position_ - window_;
+    while (!oldest_first_.empty() && oldest_first_.begin()->first <= window_start)
+        index(oldest_first_.begin()->second);
+
+    // A mark that lags only makes opening read a little more, and moving it costs a page.
+    if (window_start - indexed_through_ <= window_ / 16) return;
+    indexed_through_ = window_start;
+    connection_.execute("UPDATE store SET indexed_through = ?", indexed_through_);
+}
+
+void SignalLog::remember(PlayerKey player, const Entry& entry) {
+    auto& entries = recent_[player];
+    if (entries.empty()) oldest_first_.emplace_hint(oldest_first_.end(), entry.position, player);
+    entries.push_back(entry);
+}
+
+const std::vector<SignalLog::Entry>& SignalLog::recent_entries(PlayerKey player) const {
+    static const std::vector<Entry> none;
+    const auto found = recent_.find(player);
+    return found == recent_.end() ? none : found->second;
+}
+
+void SignalLog::index(PlayerKey player) {
+    const auto entries = recent_.extract(player);
+    if (!entries) return;
+    oldest_first_.erase(entries.mapped().front().position);
+    for (const Entry& entry : entries.mapped()) {
+        // OR IGNORE: a row damaged into a twin of another must not fail every commit from then on.
+        connection_.execute("INSERT OR IGNORE INTO signals_by_sequence VALUES (?, ?, ?)", player,
+                            entry.sequence, entry.position);
+        connection_.execute("INSERT OR IGNORE INTO signals_by_key VALUES (?, ?, ?)", player, entry.key_hash,
+                            entry.position);
+    }
+}
+
+std::int64_t SignalLog::last_indexed_sequence(PlayerKey player) {
+    return connection_.integer("SELECT max(sequence) FROM signals_by_sequence WHERE player = ?", player);
+}
+
+std::optional<SignalLog::Row> SignalLog::row_at(std::int64_t position) {
+    Rows row = connection_.query(
+        "SELECT sequence, id, name, source, dedupe_key, received_at, occurred_at, expires_at, evidence_hash, "
+        "signature, signed_as, checksum FROM signals WHERE position = ?",
+        position);
+    if (!row.next()) return std::nullopt;
+    StoredSignal signal{.sequence = row.take_integer(),
+                        .id = row.take_string(),
+                        .name = row.take_string(),
+                        .source = row.take_string(),
+                        .dedupe_key = row.take_string(),
+                        .received_at_ms = row.take_integer(),
+                        .occurred_at_ms = row.take_optional_integer(),
+                        .expires_at_ms = row.take_optional_integer(),
+                        .evidence_hash = row.take_optional_string(),
+                        .signature = row.take_string(),
+                        .signed_as = row.take_integer()};
+    if (signal.evidence_hash) signal.evidence_hash = to_hex(*signal.evidence_hash);
+    return Row{std::move(signal), row.take_integer()};
+}
+
+std::int32_t SignalLog::hash_key(std::string_view dedupe_key) const {
+    return static_cast<std::int32_t>(short_hash(hash_key_, dedupe_key));
+}
+
+// SQLite notices no damage inside a row, and a damaged row must never be signed again or stop a game's
+// cursor.
+std::int64_t SignalLog::checksum(PlayerKey player, const StoredSignal& signal) const {
+    std::string bytes;
+    bytes.reserve(384);
+    for (const std::int64_t number :
+         {player, signal.sequence, signal.received_at_ms, signal.occurred_at_ms.value_or(-1),
+          signal.expires_at_ms.value_or(-1), signal.signed_as}) {
+        for (int shift = 0; shift < 64; shift += 8) bytes += static_cast<char>(number >> shift);
+    }
+    for (const std::string* text :
+         {&signal.id, &signal.name, &signal.source, &signal.dedupe_key, &signal.signature})
+        bytes.append(*text) += '\0';
+    if (signal.evidence_hash) bytes += *signal.evidence_hash;
+    return static_cast<std::int32_t>(short_hash(hash_key_, bytes));
+}
+
+}  // namespace reality::sqlite

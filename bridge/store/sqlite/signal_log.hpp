@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "reality/bridge/store/records.hpp"
+#include "reality/bridge/store/sqlite/connection.hpp"
+
+namespace reality::sqlite {
+
+/// The signals, and the two ways of finding them: by sequence and by dedupe key.
+///
+/// An index that followed every insert would rewrite two scattered pages per signal, which costs far
+/// more than all else. So a commit only appends rows. The newest of them are indexed in memory, and each
+/// player's entries go to disk together, onto the same few pages, when the oldest leaves the window.
+/// The rows themselves are always durable, and opening the log reads the window again.
+class SignalLog {
+public:
+    static constexpr std::int64_t window_default = 65536;
+
+    SignalLog(Connection& connection, std::int64_t window);
+
+    std::int64_t last_sequence(PlayerKey player);
+    std::optional<StoredSignal> find(PlayerKey player, std::string_view dedupe_key);
+    std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
+
+    void append(PlayerKey player, const StoredSignal& signal);
+    void erase(PlayerKey player);
+    /// Indexes what has left the window. Call it before each commit.
+    void settle();
+
+private:
+    struct Entry {
+        std::int64_t position;
+        std::int64_t sequence;
+        std::int32_t key_hash;
+    };
+
+    struct Row {
+        StoredSignal signal;
+        std::int64_t checksum;
+    };
+
+    void remember(PlayerKey player, const Entry& entry);
+    const std::vector<Entry>& recent_entries(PlayerKey player) const;
+    void index(PlayerKey player);
+    std::int64_t last_indexed_sequence(PlayerKey player);
+    std::optional<Row> row_at(std::int64_t position);
+    std::int32_t hash_key(std::string_view dedupe_key) const;
+    std::int64_t checksum(PlayerKey player, const StoredSignal& signal) const;
+
+    Connection& connection_;
+    std::int64_t window_;
+    std::string hash_key_;
+    std::int64_t indexed_through_ = 0;
+    std::int64_t last_position_ = 0;
+    std::unordered_map<PlayerKey, std::vector<Entry>> recent_;
+    /// The players in `recent_`, by the position of their first entry.
+    std::map<std::int64_t, PlayerKey> oldest_first_;
+};
+
+}  // namespace reality::sqlite

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <memory>
+#include <type_traits>
+
+#include "reality/bridge/core/loop.hpp"
+#include "reality/bridge/store/tables.hpp"
+
+namespace reality {
+
+/// Runs whole operations on a database, on a thread of its own, and commits together all the writes
+/// that queued while the last commit was syncing.
+///
+///     auto outcome = co_await store.write([&](Tables& tables) { return append(tables, proposal); });
+///
+/// Callers resume on the loop, in the order in which their operations ran. A write resumes only after
+/// its commit is on disk, even when it changed nothing: what it saw may have been part of that commit.
+/// A read sees committed data only. When a commit fails, every write in it throws `StorageError`.
+class Store {
+    struct Job {
+        virtual ~Job() = default;
+        virtual void run(Tables& tables) = 0;
+
+        bool writes = false;
+        std::exception_ptr failure;
+        std::coroutine_handle<> caller;
+    };
+
+    template <typename Operation>
+    class [[nodiscard]] Pending final : Job {
+    public:
+        Pending(Store& store, Operation operation, bool writing)
+            : store_(store), operation_(std::move(operation)) {
+            writes = writing;
+        }
+
+        bool await_ready() const { return false; }
+        void await_suspend(std::coroutine_handle<> suspended) {
+            caller = suspended;
+            store_.submit(*this);
+        }
+        auto await_resume() {
+            if (failure) std::rethrow_exception(failure);
+            if constexpr (!std::is_void_v<Result>) return std::move(*result_);
+        }
+
+    private:
+        using Result = std::invoke_result_t<Operation&, Tables&>;
+
+        void run(Tables& tables) override {
+            if constexpr (std::is_void_v<Result>) {
+                operation_(tables);
+            } else {
+                result_.emplace(operation_(tables));
+            }
+        }
+
+        Store& store_;
+        Operation operation_;
+        std::optional<std::conditional_t<std::is_void_v<Result>, bool, Result>> result_;
+    };
+
+public:
+    Store(std::unique_ptr<Database> database, Loop& loop);
+    Store(const Store&) = delete;
+    Store& operator=(const Store&) = delete;
+    ~Store();
+
+    /// Waits for the operations that are running, and runs no more. Call it before what they refer to is
+    /// gone.
+    void stop();
+
+    template <typename Operation>
+    Pending<Operation> read(Operation operation) {
+        return {*this, std::move(operation), false};
+    }
+
+    /// The operation may throw a `Refusal` before it writes. Any other exception undoes the whole commit.
+    template <typename Operation>
+    Pending<Operation> write(Operation operation) {
+        return {*this, std::move(operation), true};
+    }
+
+    std::string_view kind() const { return database_->kind(); }
+    /// True when no caller is waiting to be resumed.
+    bool is_idle() const { return jobs_in_flight_ == 0; }
+
+private:
+    struct Queue;
+
+    void submit(Job& job);
+    void work();
+    void run_reads(const std::vector<Job*>& jobs);
+    void run_writes(const std::vector<Job*>& jobs);
+    void resume_on_loop(std::vector<Job*> jobs);
+
+    std::unique_ptr<Database> database_;
+    Loop& loop_;
+    std::size_t jobs_in_flight_ = 0;
+    std::unique_ptr<Queue> queue_;
+};
+
+}  // namespace reality

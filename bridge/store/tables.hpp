@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "reality/bridge/store/records.hpp"
+#include "reality/codec/error.hpp"
+
+namespace reality {
+
+/// The database failed: a full disk, an I/O error, a lock. Asking again may work.
+class StorageError : public Error {
+public:
+    using Error::Error;
+};
+
+/// The store's content, as one operation sees it. Calls block, and any may throw `StorageError`.
+class Tables {
+public:
+    virtual ~Tables() = default;
+
+    virtual std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) = 0;
+    virtual std::optional<Player> find_player(PlayerKey key) = 0;
+    virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) = 0;
+    virtual PlayerKey add_player(const Player& player) = 0;
+    /// Writes what can change: name, origin, revocation and acknowledgement.
+    virtual void update_player(const Player& player) = 0;
+    /// Erases all that is known of the player.
+    virtual void erase_player(const Player& player) = 0;
+
+    virtual std::optional<Capability> find_capability(std::string_view hash) = 0;
+    /// Soonest to expire first.
+    virtual std::vector<Capability> capabilities_of(PlayerKey player) = 0;
+    virtual void put_capability(const Capability& capability) = 0;
+    virtual void erase_capability(std::string_view hash) = 0;
+
+    virtual std::optional<Pairing> find_pairing(std::string_view tenant_id, std::string_view code) = 0;
+    virtual void put_pairing(const Pairing& pairing) = 0;
+    virtual void erase_expired_pairings(std::int64_t now_ms) = 0;
+    /// Both count unexpired codes only.
+    virtual std::int64_t count_pairing_codes(std::string_view tenant_id, std::int64_t now_ms) = 0;
+    virtual std::int64_t count_link_codes(PlayerKey player, std::int64_t now_ms) = 0;
+
+    virtual bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) = 0;
+    virtual void revoke_token(std::string_view tenant_id, std::string_view revocation_id) = 0;
+
+    virtual std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) = 0;
+    /// The signal's sequence must be the player's last plus one.
+    virtual void append_signal(const Player& player, const StoredSignal& signal) = 0;
+    /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
+    virtual std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
+                                                   std::int64_t through) = 0;
+
+    /// Writes something of no consequence, to learn whether writing works.
+    virtual void touch() = 0;
+
+    /// For state outside the store that must not outlive a failed commit.
+    void on_rollback(std::function<void()> undo) { undo_.push_back(std::move(undo)); }
+
+private:
+    friend class Store;
+    std::vector<std::function<void()>> undo_;
+};
+
+/// One kind of storage, such as SQLite. The store calls it from one thread.
+class Database : public Tables {
+public:
+    virtual std::string_view kind() const = 0;
+
+    virtual void begin() = 0;
+    /// Returns only when the transaction is on disk.
+    virtual void commit() = 0;
+    /// Also forgets whatever memory holds of the transaction.
+    virtual void rollback() noexcept = 0;
+};
+
+}  // namespace reality

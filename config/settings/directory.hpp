@@ -1,0 +1,36 @@
+#pragma once
+
+#include "reality/config/settings/settings.hpp"
+
+namespace reality {
+
+/// A bridge's directory: its settings, its secrets and its store.
+class Directory {
+public:
+    explicit Directory(const std::string& path);
+
+    /// Absolute.
+    const std::string& path() const { return path_; }
+    /// The path of a file that the settings name: relative names start in the directory.
+    std::string file(std::string_view name) const;
+    bool has(std::string_view name) const;
+
+    static constexpr std::string_view config_name = "config.json";
+    static constexpr std::string_view root_key_name = "root.key";
+    static constexpr std::string_view admin_token_name = "admin-token";
+
+    /// Errors begin with the path of the file.
+    Json read_document() const;
+    Settings read_settings() const;
+    SigningKey read_root_key(const Settings& settings) const;
+    std::string read_admin_token() const;
+
+    /// Each creates the directory when it is missing, and replaces the file atomically with mode 0600.
+    void write_document(const Json& document) const;
+    void write_secret(std::string_view name, std::string_view text) const;
+
+private:
+    std::string path_;
+};
+
+}  // namespace reality

@@ -1,0 +1,75 @@
+#include "reality/config/settings/limits.hpp"
+
+#include <array>
+
+namespace reality {
+namespace {
+
+struct LimitDefinition {
+    std::string_view name;
+    std::int64_t Limits::*value;
+    std::int64_t least;
+    std::string_view meaning;
+};
+
+constexpr auto limit_definitions = std::to_array<LimitDefinition>({
+    {"bodyBytes", &Limits::body_bytes, 1, "Size of a request body"},
+    {"batchBytes", &Limits::batch_bytes, 1, "Size of the body of a batch"},
+    {"headerBytes", &Limits::header_bytes, 1024, "Size of a request's line and headers (first tenant's)"},
+    {"requestMs", &Limits::request_ms, 1,
+     "Time to send a whole request, and to take its answer (first tenant's)"},
+    {"idleMs", &Limits::idle_ms, 1, "Time that a connection may rest between requests (first tenant's)"},
+    {"anonymousPerMinute", &Limits::anonymous_per_minute, 0,
+     "Requests from one address to routes that take no credential"},
+    {"failuresPerMinute", &Limits::failures_per_minute, 1,
+     "Bad credentials from one address, or wrong codes under one token"},
+    {"perMinutePerConnector", &Limits::per_minute_per_connector, 0,
+     "Signals accepted under one token and its attenuations"},
+    {"pendingPerPlayer", &Limits::pending_per_player, 0, "Signals that a player has not acknowledged"},
+    {"pairingMs", &Limits::pairing_ms, 0, "Life of a pairing code or link code"},
+    {"pendingPairings", &Limits::pending_pairings, 0, "Unexpired pairing codes"},
+    {"pairingsPerAddress", &Limits::pairings_per_address, 0, "Pairing codes for one address in 10 minutes"},
+    {"linkCodesPerPlayer", &Limits::link_codes_per_player, 0, "Unexpired link codes of one player"},
+    {"devicesPerPlayer", &Limits::devices_per_player, 1,
+     "Capabilities of one player; one more ends the least recently used"},
+    {"capabilityMs", &Limits::capability_ms, 0, "Life of a link since its last acknowledgement (30 days)"},
+    {"capabilityMaxMs", &Limits::capability_max_ms, 0, "Life of a link since pairing (180 days)"},
+    {"streamsPerPlayer", &Limits::streams_per_player, 0, "Open streams and waiting polls of one player"},
+    {"streamsPerInstance", &Limits::streams_per_instance, 0, "Open streams and waiting polls of the tenant"},
+    {"streamBufferBytes", &Limits::stream_buffer_bytes, 1, "Bytes held for a stream that is slow to read"},
+    {"streamPage", &Limits::stream_page, 1,
+     "Signals read from the store at a time while a stream catches up"},
+    {"heartbeatMs", &Limits::heartbeat_ms, 10,
+     "Time between comments on a stream; clients give up after 45 s of silence"},
+    {"resignedCache", &Limits::resigned_cache, 0,
+     "Signatures remembered for signals signed again under a new key"},
+});
+
+}  // namespace
+
+Limits read_limits(const Field& field) {
+    Limits limits;
+    std::vector<std::string_view> names;
+    for (const LimitDefinition& limit : limit_definitions) {
+        names.push_back(limit.name);
+        if (const Field given = field[limit.name]) limits.*limit.value = given.integer(limit.least);
+    }
+    field.allow_only(names);
+    return limits;
+}
+
+std::string limits_reference() {
+    const Limits defaults;
+    std::string table = "| Limit | Default | Least | Bounds |\n|---|---|---|---|\n";
+    for (const LimitDefinition& limit : limit_definitions) {
+        table.append("| `").append(limit.name).append("` | ").append(std::to_string(defaults.*limit.value));
+        table.append(" | ")
+            .append(std::to_string(limit.least))
+            .append(" | ")
+            .append(limit.meaning)
+            .append(" |\n");
+    }
+    return table;
+}
+
+}  // namespace reality

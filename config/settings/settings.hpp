@@ -1,0 +1,56 @@
+#pragma once
+
+#include "reality/config/settings/key_formats.hpp"
+#include "reality/config/settings/limits.hpp"
+#include "reality/transport/wire/manifest.hpp"
+
+namespace reality {
+
+/// A webhook that names its player and is signed with `X-Web-Scumm-Signature`.
+struct DemoWebhook {
+    std::string secret;
+    std::string source;
+    std::string token;
+    /// Signal ids by event name.
+    std::map<std::string, std::string, std::less<>> signals;
+};
+
+/// The content of `config.json`: one tenant.
+struct Settings {
+    Manifest manifest;
+    std::string audience = "bridge.local";
+    std::vector<std::string> origins;
+    std::string root_public_key;
+    EventKey event_key;
+    Keyring previous_keys;
+    std::string admin_token_hash;
+    std::map<std::string, DemoWebhook, std::less<>> webhooks;
+    std::string journal = "journal.jsonl";
+    std::optional<std::string> store;
+    std::optional<std::string> tenant_id;
+    std::optional<std::string> environment;
+    std::optional<std::int64_t> signal_version;
+    std::vector<std::string> hosts;
+    Limits limits;
+
+    /// What is allowed but probably not meant, such as a member that nothing reads.
+    std::vector<std::string> warnings;
+
+    std::string_view tenant() const { return tenant_id ? std::string_view(*tenant_id) : "default"; }
+};
+
+/// Checks the whole document. Throws `Error` naming the first member that is wrong and what would work.
+Settings read_settings(const Json& document);
+
+/// The document of a new directory. An existing one is edited in place, so that unknown members survive.
+Json settings_json(const Settings& settings);
+
+/// The members and the limits as Markdown tables.
+std::string settings_reference();
+
+/// `http://` or `https://`, a host name and an optional port: what a browser sends as `Origin`.
+bool is_web_origin(std::string_view text);
+/// 1 to 64 letters, digits, `_` and `-`.
+bool is_hook_name(std::string_view text);
+
+}  // namespace reality
