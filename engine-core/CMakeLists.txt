@@ -1,0 +1,1 @@
+reality_library(engine FOLDERS game play save PUBLIC reality::codec)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reality/codec/json/field.hpp"
+#include "reality/engine-core/game/values.hpp"
 
 namespace reality::engine {
 
@@ -34,16 +34,5 @@ struct Condition {
 };
 
 Condition read_condition(const Field& field);
-
-/// A flag holds true or false, a number or a string.
-const Json& read_flag_value(const Field& field);
-/// A string that is not empty.
-const std::string& read_id(const Field& field);
-/// A list of ids; none when absent.
-std::vector<std::string> read_ids(const Field& field);
-/// The items of a list of exactly two.
-std::pair<Field, Field> read_pair(const Field& field);
-/// `[x, y]`.
-const Json& read_point(const Field& field);
 
 }  // namespace reality::engine

@@ -1,23 +1,10 @@
 #pragma once
 
-#include <set>
-
 #include "reality/engine-core/game/command.hpp"
 
 namespace reality::engine {
 
 inline constexpr std::size_t game_bytes_max = std::size_t{64} << 20;
-
-template <typename Value>
-using ById = std::map<std::string, Value, std::less<>>;
-using IdSet = std::set<std::string, std::less<>>;
-
-/// The value under `id`, or nullptr.
-template <typename Value>
-const Value* lookup(const ById<Value>& table, std::string_view id) {
-    const auto found = table.find(id);
-    return found == table.end() ? nullptr : &found->second;
-}
 
 /// A listener or a topic: commands behind a condition, with the names that records know them by.
 struct Handler {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "reality/engine-core/game/game.hpp"
 #include "reality/engine-core/play/turn.hpp"
 #include "reality/engine-core/save/state.hpp"
 

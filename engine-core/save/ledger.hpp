@@ -1,11 +1,12 @@
 #pragma once
 
-#include "reality/engine-core/game/game.hpp"
+#include "reality/engine-core/game/values.hpp"
 
 namespace reality::engine {
 
 /// How many signals may be applied ahead of a gap in the sequence.
 inline constexpr std::size_t signals_ahead_max = 1024;
+inline constexpr std::size_t player_id_length_max = 128;
 
 /// Which signals a save already holds: all up to the cursor, and some beyond it.
 class SignalLedger {

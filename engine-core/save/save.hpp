@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reality/engine-core/game/game.hpp"
 #include "reality/engine-core/save/state.hpp"
 
 namespace reality::engine {

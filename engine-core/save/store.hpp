@@ -42,6 +42,7 @@ private:
     StoredSave fall_back(const std::string& damaged, const std::string& cause);
     void keep_current();
     std::string keep_damaged(const std::string& bytes);
+    void discard(const std::string& draft);
 
     std::string path_;
     FileSystem* files_;

@@ -1,0 +1,60 @@
+#include "reality/engine-core/game/condition.hpp"
+
+#include <array>
+
+namespace reality::engine {
+namespace {
+
+using Test = Condition::Kind;
+
+Condition read_flag_condition(const Field& field) {
+    const std::string& flag = read_id(field["flag"]);
+    // Only the first comparison counts: `gte` with `lt` is not a range.
+    if (field["eq"]) return {Test::flag_equals, flag, read_flag_value(field["eq"])};
+    if (field["gte"]) return {Test::flag_at_least, flag, field["gte"].number()};
+    if (field["lt"]) return {Test::flag_below, flag, field["lt"].number()};
+    return {Test::flag, flag};
+}
+
+Condition read_group(Test kind, const std::vector<Field>& parts) {
+    Condition group{kind};
+    for (const Field& part : parts) group.parts.push_back(read_condition(part));
+    return group;
+}
+
+}  // namespace
+
+Condition read_condition(const Field& field) {
+    if (!field) return {};
+    if (field.json().is_string()) {
+        const std::string& flag = read_id(field);
+        if (flag.front() != '!') return {Test::flag, flag};
+        return {.kind = Test::none, .parts = {{Test::flag, flag.substr(1)}}};
+    }
+    if (!field.json().is_object()) field.expected("a condition: a flag's name or an object");
+
+    if (field["has"]) return {Test::has, read_id(field["has"])};
+    if (field["flag"]) return read_flag_condition(field);
+    if (field["not"]) return read_group(Test::none, {field["not"]});
+    if (field["all"]) return read_group(Test::all, field["all"].items());
+    if (field["any"]) return read_group(Test::any, field["any"].items());
+
+    static constexpr std::array<std::pair<std::string_view, Test>, 7> lookups{{
+        {"visited", Test::visited},
+        {"room", Test::room},
+        {"prop", Test::prop},
+        {"unlocked", Test::unlocked},
+        {"seen", Test::seen},
+        {"actorIn", Test::actor_in},
+        {"player", Test::player},
+    }};
+    for (const auto& [key, kind] : lookups) {
+        if (!field[key]) continue;
+        if (kind != Test::prop && kind != Test::actor_in) return {kind, read_id(field[key])};
+        const auto [subject, value] = read_pair(field[key]);
+        return {kind, read_id(subject), value.string()};
+    }
+    return {Test::any};  // The format says that an unknown test is false.
+}
+
+}  // namespace reality::engine

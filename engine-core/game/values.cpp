@@ -1,0 +1,45 @@
+#include "reality/engine-core/game/values.hpp"
+
+namespace reality::engine {
+
+const Json& read_flag_value(const Field& field) {
+    const Json& value = field.json();
+    if (!value.is_bool() && !value.is_number() && !value.is_string())
+        field.expected("true, false, a number or a string");
+    return value;
+}
+
+const std::string& read_id(const Field& field) {
+    return field.string(1);
+}
+
+std::vector<std::string> read_ids(const Field& field) {
+    std::vector<std::string> ids;
+    for (const Field& item : field.items()) ids.push_back(read_id(item));
+    return ids;
+}
+
+std::pair<Field, Field> read_pair(const Field& field) {
+    if (!field.json().is_array()) field.expected("a list of two");
+    const auto items = field.items();
+    if (items.size() != 2) field.fail("expected a list of two, got " + std::to_string(items.size()));
+    return {items[0], items[1]};
+}
+
+const Json& read_point(const Field& field) {
+    const auto [x, y] = read_pair(field);
+    x.number();
+    y.number();
+    return field.json();
+}
+
+ById<Json> read_flags(const Field& field) {
+    ById<Json> flags;
+    for (const Field& flag : field.members()) {
+        if (flag.key().empty()) flag.fail("a flag needs a name");
+        flags.emplace(flag.key(), read_flag_value(flag));
+    }
+    return flags;
+}
+
+}  // namespace reality::engine

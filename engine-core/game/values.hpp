@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "reality/codec/json/field.hpp"
+
+// The kinds of value that games and saves share.
+namespace reality::engine {
+
+template <typename Value>
+using ById = std::map<std::string, Value, std::less<>>;
+using IdSet = std::set<std::string, std::less<>>;
+
+/// The value under `id`, or nullptr.
+template <typename Value>
+const Value* lookup(const ById<Value>& table, std::string_view id) {
+    const auto found = table.find(id);
+    return found == table.end() ? nullptr : &found->second;
+}
+
+/// A flag holds true or false, a number or a string.
+const Json& read_flag_value(const Field& field);
+/// A string that is not empty.
+const std::string& read_id(const Field& field);
+/// A list of ids; none when absent.
+std::vector<std::string> read_ids(const Field& field);
+/// The items of a list of exactly two.
+std::pair<Field, Field> read_pair(const Field& field);
+/// `[x, y]`.
+const Json& read_point(const Field& field);
+/// An object of flags; none when absent.
+ById<Json> read_flags(const Field& field);
+
+}  // namespace reality::engine
