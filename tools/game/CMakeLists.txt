@@ -1,0 +1,1 @@
+reality_program(reality-game FOLDERS . LINK reality::cli reality::client reality::engine)

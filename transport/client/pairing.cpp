@@ -18,7 +18,10 @@ std::int64_t Pairing::update(Moment now) {
     if (status_ == PairingStatus::paired || status_ == PairingStatus::failed) return tick.sleep_ms();
     channel_.http().update();
     if (!call_) {
-        if (backoff_.ready(tick) && tick.reached(next_claim_ms_)) call_ = channel_.call(next_request(), tick);
+        if (backoff_.ready(tick) && tick.reached(next_claim_ms_)) {
+            call_ = channel_.call(next_request(), tick);
+            tick.again();
+        }
     } else if (const auto answer = call_->update(tick)) {
         call_.reset();
         if (status_ == PairingStatus::starting) {

@@ -1,0 +1,113 @@
+#include "reality/tools/game/commands.hpp"
+
+#include <cstdio>
+
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/encoding.hpp"
+#include "reality/engine-core/save/save.hpp"
+#include "reality/transport/client/curl_http.hpp"
+#include "reality/transport/client/pairing.hpp"
+
+namespace reality::game {
+namespace {
+
+std::string bridge_url_in(const Arguments& arguments) {
+    try {
+        return checked_bridge_url(arguments.text("--bridge"));
+    } catch (const Error& error) {
+        throw Error(std::string("--bridge: ") + error.what());
+    }
+}
+
+// A link is handed out once, so whatever would keep it from being stored is found before the code is shown.
+void check_link_can_be_written(const std::string& path) {
+    try {
+        read_link_file(path);
+    } catch (const Error& error) {
+        throw Error(std::string(error.what()) +
+                    "; pair replaces only a link, so move it or name another file");
+    }
+    const std::string probe = path + "." + to_hex(random_bytes(4)) + ".tmp";
+    naming_source(path, [&] { native_file_system().write_synced(probe, "", FileAccess::owner_only); });
+    native_file_system().remove(probe);
+}
+
+void print_report(const engine::LoadedSave& loaded) {
+    const engine::SaveReport& report = loaded.report;
+    print_line("Format: " + (report.schema ? "schema " + std::to_string(*report.schema) : "bare state") +
+               ", save version " + std::to_string(report.stored_version));
+    for (const engine::MigrationReport& step : report.migrations) {
+        print_line("Migrated: version " + std::to_string(step.from_version) + " to " +
+                   std::to_string(step.from_version + 1));
+        for (const std::string& change : step.changes) print_line("  " + change);
+    }
+    for (const std::string& pruned : report.pruned) print_line("Pruned: " + pruned);
+    if (const auto& ledger = loaded.state.reality) {
+        print_line("Signals: up to " + std::to_string(ledger->cursor()) +
+                   (ledger->player_id() ? ", for player " + in_quotes(*ledger->player_id()) : ""));
+    }
+    const std::string digest = engine::state_digest(loaded.state);
+    if (digest != report.stored_digest) print_line("Digest as stored: " + report.stored_digest);
+    print_line("Digest: " + digest);
+}
+
+}  // namespace
+
+void print_note(ClientLogLevel level, std::string_view message) {
+    const std::string line = (level == ClientLogLevel::warning ? "⚠  " : "") + std::string(message) + "\n";
+    std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+const std::string& path_in(const Arguments& arguments, std::string_view name) {
+    const std::string& path = arguments.text(name);
+    if (path.empty()) throw UsageError(std::string(name) + ": expected the name of a file");
+    return path;
+}
+
+int run_manifest(const Arguments& arguments) {
+    const std::string& path = path_in(arguments, "--game");
+    const engine::Game game = engine::read_game_file(path);
+    print_line(exact_json(naming_source(path, [&] { return engine::reality_manifest(game); }), 2));
+    return exit_done;
+}
+
+int run_pair(const Arguments& arguments) {
+    const std::string& link_path = path_in(arguments, "--link");
+    const std::string url = bridge_url_in(arguments);
+    const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    check_link_can_be_written(link_path);
+
+    CurlHttp http;
+    Pairing pairing(http, url, game.id, {.log = print_note});
+    const auto run_while = [&](PairingStatus status) {
+        for (std::int64_t sleep_ms = 0; pairing.status() == status; sleep_ms = pairing.update(Moment::now()))
+            http.wait(sleep_ms);
+        if (pairing.status() == PairingStatus::failed) throw Error(url + ": " + pairing.problem());
+    };
+    run_while(PairingStatus::starting);
+    print_line("Pairing code: " + pairing.code());
+    print_line("Send it to one of the game's connectors, or run: reality-bridge pair " + pairing.code());
+    run_while(PairingStatus::waiting);
+
+    write_link_file(link_path, pairing.link());
+    print_done("Paired as player " + pairing.link().player_id + "; the link is in " + link_path);
+    return exit_done;
+}
+
+int run_save(const Arguments& arguments) {
+    const std::string& path = path_in(arguments, "FILE");
+    const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    const Json document = read_json_file(path, engine::save_bytes_max);
+    const engine::LoadedSave loaded = naming_source(path, [&] { return engine::read_save(game, document); });
+    print_report(loaded);
+    if (arguments.has("--out")) {
+        const std::string& out = path_in(arguments, "--out");
+        replace_file(out, engine::save_text(game, loaded.state, wall_clock_ms()), FileAccess::everyone);
+        print_done("Wrote " + out);
+    }
+    return exit_done;
+}
+
+}  // namespace reality::game

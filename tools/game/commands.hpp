@@ -1,0 +1,19 @@
+#pragma once
+
+#include "reality/config/cli/command_line.hpp"
+#include "reality/transport/client/settings.hpp"
+
+namespace reality::game {
+
+int run_manifest(const Arguments& arguments);
+int run_pair(const Arguments& arguments);
+int run_listen(const Arguments& arguments);
+int run_save(const Arguments& arguments);
+
+/// A line for people that stays out of a command's result: it goes to stderr.
+void print_note(ClientLogLevel level, std::string_view message);
+
+/// The value of an option that names a file. Throws `UsageError` when it is empty.
+const std::string& path_in(const Arguments& arguments, std::string_view name);
+
+}  // namespace reality::game

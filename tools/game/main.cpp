@@ -1,0 +1,58 @@
+#include "reality/tools/game/commands.hpp"
+
+int main(int argc, char** argv) {
+    using namespace reality;
+    const Option game_option{
+        .name = "--game", .value_name = "FILE", .help = "The game, as JSON", .required = true};
+
+    const Command manifest{.name = "manifest",
+                           .summary = "Print the game's reality manifest, for reality-bridge init",
+                           .examples = {"reality-game manifest --game=game.json > manifest.json"},
+                           .options = {game_option},
+                           .run = game::run_manifest};
+
+    const Command pair{
+        .name = "pair",
+        .summary = "Show a pairing code, wait until it is confirmed, and write the link file",
+        .examples =
+            {"reality-game pair --game=game.json --bridge=https://bridge.example.org --link=link.json"},
+        .options =
+            {game_option,
+             {.name = "--bridge", .value_name = "URL", .help = "The bridge's address", .required = true},
+             {.name = "--link", .value_name = "FILE", .help = "Where to write the link", .required = true}},
+        .run = game::run_pair};
+
+    const Command listen{
+        .name = "listen",
+        .summary = "Apply signals to a save as they arrive, printing one JSON line for each",
+        .examples = {"reality-game listen --game=game.json --save=save.json --link=link.json",
+                     "reality-game listen --game=game.json --save=group2.json --link=link.json --from-now"},
+        .options =
+            {game_option,
+             {.name = "--save",
+              .value_name = "FILE",
+              .help = "The save; a new game starts when it is absent",
+              .required = true},
+             {.name = "--link", .value_name = "FILE", .help = "The file that pair wrote", .required = true},
+             {.name = "--poll", .help = "Poll the bridge, and never open a stream"},
+             {.name = "--until", .value_name = "N", .help = "Exit once signal N is saved and acknowledged"},
+             {.name = "--from-now", .help = "Start a new game past all earlier signals"}},
+        .run = game::run_listen};
+
+    const Command save{
+        .name = "save",
+        .summary = "Validate, migrate and prune a save; print the report and the state digest",
+        .examples = {"reality-game save --game=game.json save.json",
+                     "reality-game save --game=game.json old.json --out=new.json"},
+        .options = {game_option,
+                    {.name = "FILE", .help = "The save, which is only read", .required = true},
+                    {.name = "--out", .value_name = "FILE", .help = "Where to write the migrated save"}},
+        .run = game::run_save};
+
+    return run_program(
+        {.name = "reality-game",
+         .summary = "A game without a screen, on the libraries that a real game links",
+         .examples = {manifest.examples.front(), pair.examples.front(), listen.examples.front()},
+         .subcommands = {manifest, pair, listen, save}},
+        argc, argv);
+}
