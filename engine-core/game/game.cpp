@@ -29,6 +29,10 @@ std::vector<std::string> read_lines(const Field& field) {
     return lines;
 }
 
+std::optional<std::string> read_optional_line(const Field& field) {
+    return field ? std::optional(read_line(field)) : std::nullopt;
+}
+
 /// The three names that its position gives a handler; an `id` replaces the first two.
 struct HandlerPosition {
     std::string ran_name;
@@ -119,7 +123,8 @@ Room read_room(const Field& field) {
 
 void read_cast(Game& game, const Field& root) {
     for (const Field& character : root["characters"].members())
-        game.characters.emplace(character.key(), Character{character["room"].optional_string()});
+        game.characters.emplace(character.key(), Character{character["room"].optional_string(),
+                                                           read_optional_line(character["hug"])});
 
     std::vector<std::string> ids = read_ids(root["players"]["ids"]);
     ids.push_back(game.hero);
@@ -169,11 +174,9 @@ void read_migrations(Game& game, const Field& list) {
 void read_wording(Game& game, const Field& root) {
     for (const Field& lines : root["rules"]["fallbacks"].members())
         game.fallbacks.emplace(lines.key(), read_lines(lines));
-    const auto optional_line = [talk = root["globalTalk"]](std::string_view key) {
-        return talk[key] ? std::optional(read_line(talk[key])) : std::nullopt;
-    };
-    game.global_talk = {optional_line("hug"), optional_line("bye").value_or("Goodbye"),
-                        optional_line("byeLine")};
+    const Field talk = root["globalTalk"];
+    game.global_talk = {read_optional_line(talk["hug"]), read_optional_line(talk["bye"]).value_or("Goodbye"),
+                        read_optional_line(talk["byeLine"])};
     game.hint_voice = root["hintVoice"].optional_string();
 }
 

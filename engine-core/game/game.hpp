@@ -61,6 +61,8 @@ struct Script {
 struct Character {
     /// Only a moving character has one.
     std::optional<std::string> home_room;
+    /// The reply to a hug.
+    std::optional<std::string> hug;
 };
 
 struct PlayerStart {

@@ -67,7 +67,7 @@ void Run::perform(const command::Talk& talk, const Room& context) {
             if (!ended_ && world_.state().room == room) perform(talk, context);
         }));
         if (pick < offered.size()) return discuss(*offered[pick], context);
-        say("hero", global.hug.value_or(""));
+        hug(talk.actor, context);
     });
 }
 
@@ -76,6 +76,15 @@ void Run::discuss(const Topic& topic, const Room& context) {
     say("hero", topic.text);
     stack_.emplace_back(Sequel([this, &topic] { world_.mark_seen(topic.seen_key); }));
     schedule_list(topic.commands, context);
+}
+
+void Run::hug(const std::string& actor_id, const Room& context) {
+    const Game& game = world_.game();
+    say("hero", game.global_talk.hug.value_or(""));
+    const auto actor = std::ranges::find(context.actors, actor_id, &Actor::id);
+    const Character* character =
+        actor == context.actors.end() ? nullptr : lookup(game.characters, actor->character);
+    if (character != nullptr && character->hug) say(actor_id, *character->hug);
 }
 
 void Run::perform(const command::OpenMap&, const Room&) {

@@ -82,6 +82,7 @@ private:
     void ask(Question question, std::function<void(const Answer&)> on_answer);
     void ask_menu(Question menu, std::function<void(std::size_t)> on_pick);
     void discuss(const Topic& topic, const Room& context);
+    void hug(const std::string& actor_id, const Room& context);
     void go_to(const Room& room, const Json& at);
     void schedule_on_enter(const Room& room);
     void say(const std::string& who, std::string text);

@@ -1,0 +1,1 @@
+reality_tests(engine FOLDERS . LINK reality::engine rapidcheck)
