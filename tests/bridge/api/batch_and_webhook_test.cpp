@@ -48,6 +48,17 @@ TEST_CASE("a batch is refused whole for its shape or size or token") {
     CHECK(bridge.propose_batch(JsonArray(500, one)).json["results"].as_array().size() == 500);
 }
 
+TEST_CASE("each proposal of a batch counts against the default quota and backlog") {
+    const auto [lifted, allowed, code] = GENERATE(table<std::string, std::size_t, std::string>(
+        {{"pendingPerPlayer", 120, "quota"}, {"perMinutePerConnector", 1000, "pending"}}));
+    const TestBridge bridge({.limits = {{lifted, 1'000'000}}});
+    const PairedPlayer player = bridge.pair();
+    bridge.fill(player, static_cast<int>(allowed) - 1);
+    const Response answer = bridge.propose_batch({door_proposal(player, "a"), door_proposal(player, "b")});
+    CHECK(answer.json["results"].as_array().at(0)["sequence"] == Json(allowed));
+    CHECK(answer.json["results"].as_array().at(1)["error"] == Json(code));
+}
+
 TEST_CASE("a demo webhook is verified on the bytes received and deduplicated by its id") {
     TestBridge bridge;
     const PairedPlayer player = bridge.pair();

@@ -120,6 +120,22 @@ TEST_CASE("the anonymous routes share one allowance that limits nothing else") {
     CHECK(bridge.poll(player).outcome() == "200");
 }
 
+TEST_CASE("a limit of 0 allows nothing") {
+    TestBridge bridge;
+    const PairedPlayer player = bridge.pair();
+    const auto with_none_of = [&](const char* limit) -> const TestBridge& {
+        bridge.set_config("limits", JsonObject{{limit, 0}});
+        bridge.start();
+        return bridge;
+    };
+    CHECK(with_none_of("perMinutePerConnector").propose(player, "a").outcome() == "429 quota");
+    CHECK(with_none_of("pendingPerPlayer").propose(player, "a").outcome() == "429 pending");
+    CHECK(with_none_of("streamsPerPlayer").stream(player).head().outcome() == "429 streams");
+    CHECK(with_none_of("streamsPerInstance").stream(player).head().outcome() == "429 streams");
+    CHECK(with_none_of("pendingPairings").request_code().outcome() == "429 pairings");
+    CHECK(with_none_of("pairingsPerAddress").request_code().header("Retry-After") == "600");
+}
+
 TEST_CASE("failures from an address throttle bad credentials and never lock out good ones") {
     const TestBridge bridge({.limits = {{"failuresPerMinute", 3}}});
     const PairedPlayer player = bridge.pair();

@@ -171,8 +171,7 @@ TEST_CASE("a stop closes every connection and keeps everything and exits 0") {
     const std::string code = bridge.request_code().text("code");
     bridge.fill(player, 2);
     const Words signals = bridge.signals_of(player);
-    Socket half_sent(bridge.port());
-    half_sent.send("POST /v1/signals HTTP/1.1\r\n");
+    const Socket idle(bridge.port());
     Socket long_poll(bridge.port());
     long_poll.send(request_bytes({.path = "/v1/signals?after=2&wait=55", .bearer = player.capability}));
     EventStream stream = bridge.stream(player, "?after=2");
@@ -185,6 +184,24 @@ TEST_CASE("a stop closes every connection and keeps everything and exits 0") {
     bridge.start();
     CHECK(bridge.signals_of(player) == signals);
     CHECK(bridge.confirm(code, bridge.token()).outcome() == "200");
+}
+
+TEST_CASE("a stop lets a request under way finish and does not wait for ever on a stalled one") {
+    TestBridge bridge({.limits = {{"requestMs", 3'600'000}}});
+    const std::string body = compact_json(door_proposal(bridge.pair(), "a"));
+    const std::string bytes =
+        request_bytes({"POST", "/v1/signals", body, bridge.token(), {{"Expect", "100-continue"}}});
+    Socket finishing(bridge.port());
+    Socket stalled(bridge.port());
+    for (Socket* socket : {&finishing, &stalled}) {
+        socket->send(bytes.substr(0, bytes.size() - body.size()));
+        REQUIRE(socket->read_response().outcome() == "100");
+    }
+    bridge.daemon().signal(SIGTERM);
+    bridge.daemon().wait_for_line("bridge.stopping");
+    finishing.send(body);
+    CHECK(finishing.read_response().outcome() == "202");
+    CHECK(bridge.daemon().wait() == 0);
 }
 
 TEST_CASE("a stop under load keeps every signal that it accepted") {

@@ -84,6 +84,7 @@ TEST_CASE("a waiting signal is signed again after a move to version 2 and a new 
     bridge.set_config("eventKey", TestBridge({.running = false}).config()["eventKey"]);
     bridge.set_config("previousKeys", JsonArray{retired});
     bridge.set_config("signalVersion", 2);
+    bridge.set_config("limits", JsonObject{{"resignedCache", GENERATE(0, 10)}});
     bridge.start();
 
     const std::string jws = bridge.signals_of(player).at(0);
