@@ -1,0 +1,1 @@
+reality_tests(game FOLDERS . LINK reality::codec PROGRAMS reality-game reality-bridge)

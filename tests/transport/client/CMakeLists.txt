@@ -1,0 +1,1 @@
+reality_tests(client FOLDERS . LINK reality::client PkgConfig::httplib Threads::Threads)
