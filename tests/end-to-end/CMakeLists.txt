@@ -1,1 +1,1 @@
-reality_tests(end_to_end FOLDERS . LINK Threads::Threads)
+reality_tests(end_to_end FOLDERS . LINK Threads::Threads PROGRAMS reality-bridge reality-game)
