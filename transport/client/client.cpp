@@ -41,6 +41,7 @@ public:
             keys_.cancel();
         } else {
             read(tick);
+            follow_game(tick);  // A callback may have loaded another save.
         }
         // What was applied is saved even when there is no longer anyone to tell.
         if (unlinked_ || channel_.revoked()) {

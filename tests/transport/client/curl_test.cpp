@@ -1,12 +1,33 @@
 #include <atomic>
 #include <thread>
 
+#include <dlfcn.h>
 #include <httplib.h>
 
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/tests/support/process.hpp"
 #include "reality/tests/support/test.hpp"
 #include "reality/transport/client/curl_http.hpp"
+
+namespace {
+
+enum class SlowLookup { idle, stuck, released, over };
+std::atomic<SlowLookup> slow_lookup = SlowLookup::idle;
+
+}  // namespace
+
+// Stands in for the system's resolver, so that one name can hang for as long as a test likes.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the system's names are reserved.
+extern "C" [[gnu::visibility("default")]] int getaddrinfo(const char* name, const char* service,
+                                                          const addrinfo* hints, addrinfo** found) {
+    if (!name || std::string_view(name) != "slow.test")
+        return reinterpret_cast<decltype(&getaddrinfo)>(dlsym(RTLD_NEXT, "getaddrinfo"))(name, service, hints,
+                                                                                         found);
+    slow_lookup = SlowLookup::stuck;
+    reality::test::eventually([] { return slow_lookup == SlowLookup::released; });
+    slow_lookup = SlowLookup::over;
+    return EAI_NONAME;
+}
 
 namespace reality::test {
 namespace {
@@ -124,6 +145,20 @@ TEST_CASE("curl hands over a stream as it comes and closes it when cancelled") {
     CHECK(!closed);
     exchange.reset();
     CHECK(eventually([&] { return closed.load(); }));
+}
+
+TEST_CASE("curl waits for a name lookup neither when it updates nor when it cancels") {
+    {
+        CurlHttp http;
+        const auto exchange = http.start({"GET", "http://slow.test/"});
+        REQUIRE(eventually([&] {
+            http.update();
+            return slow_lookup != SlowLookup::idle;
+        }));
+        http.update();
+    }
+    CHECK(slow_lookup.exchange(SlowLookup::released) == SlowLookup::stuck);
+    CHECK(eventually([] { return slow_lookup == SlowLookup::over; }));
 }
 
 TEST_CASE("curl holds a bounded part of an answer that is not read and loses none of it") {

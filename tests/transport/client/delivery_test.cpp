@@ -209,6 +209,18 @@ TEST_CASE("a save that ends after another game was loaded is not acknowledged") 
     CHECK(std::ranges::max(world.bridge.acks) == 0);
 }
 
+TEST_CASE("a game that is replaced from a callback is not saved under the old cursor") {
+    World world;
+    world.options.settings.timings.burst_quiet_ms = 0;
+    world.options.on_delivery = [&](const DeliveryReport&) {
+        world.game.live = FakeSave{};
+        world.game.busy = true;
+    };
+    world.bridge.publish_many(2);
+    world.run(1'000);
+    CHECK(std::ranges::max(world.bridge.acks) == 0);
+}
+
 TEST_CASE("two devices at 22 and 20 both catch up") {
     World world;
     world.bridge.publish_many(25);
