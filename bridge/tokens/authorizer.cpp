@@ -191,7 +191,7 @@ bool FactIndex::RowOrder::operator()(const Row& left, const Row& right) const {
 
 bool FactIndex::contains(std::string_view name, const Row& row) const {
     const Rows* rows = find(name);
-    return rows && rows->contains(row);
+    return rows != nullptr && rows->contains(row);
 }
 
 const FactIndex::Rows* FactIndex::find(std::string_view name) const {

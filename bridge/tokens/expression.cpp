@@ -110,16 +110,21 @@ const Term& Evaluator::quantify(bool every, const Term& collection, const Op& cl
 const Term& Evaluator::try_or(const Op& closure, const Term& fallback) {
     const std::size_t stacked = stack_.size();
     const std::size_t bound = bound_count();
-    try {
-        return run(closure.body);
-    } catch (const Abort& abort) {
-        // Another verifier might have had an answer to these two, so the fallback cannot stand for it.
-        if (abort.failure == Failure::limit || abort.failure == Failure::unsupported_pattern) throw;
-    }
+    if (const Term* result = attempt(closure.body)) return *result;
     budget_.spend(caught_failure_steps);
     stack_.resize(stacked);
     unbind_to(bound);
     return fallback;
+}
+
+const Term* Evaluator::attempt(const Expression& expression) {
+    try {
+        return &run(expression);
+    } catch (const Abort& abort) {
+        // Another verifier might have had an answer to these two, so no fallback can stand for it.
+        if (abort.failure == Failure::limit || abort.failure == Failure::unsupported_pattern) throw;
+        return nullptr;
+    }
 }
 
 const Term& Evaluator::keep(Term result) {

@@ -74,6 +74,7 @@ private:
     const Term& apply(Binary op, Operand left, Operand right);
     const Term& quantify(bool every, const Term& collection, const Op& closure);
     const Term& try_or(const Op& closure, const Term& fallback);
+    const Term* attempt(const Expression& expression);
     const Term& keep(Term result);
 
     Budget& budget_;

@@ -19,11 +19,11 @@ bool both_are(Type type, const Term& left, const Term& right) {
     return left.type == type && right.type == type;
 }
 
-bool is_before(const Term& left, const Term& right) {
-    if (both_are(Type::date, left, right))
-        return static_cast<std::uint64_t>(left.number) < static_cast<std::uint64_t>(right.number);
-    require_types(both_are(Type::integer, left, right));
-    return left.number < right.number;
+bool is_before(const Term& a, const Term& b) {
+    if (both_are(Type::date, a, b))
+        return static_cast<std::uint64_t>(a.number) < static_cast<std::uint64_t>(b.number);
+    require_types(both_are(Type::integer, a, b));
+    return a.number < b.number;
 }
 
 Term arithmetic(Binary op, const Term& left, const Term& right) {

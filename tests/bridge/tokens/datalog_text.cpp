@@ -192,7 +192,7 @@ private:
 
     Term date() {
         std::tm parts{};
-        if (!strptime(std::string(word("-:")).c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts)) fail();
+        if (strptime(std::string(word("-:")).c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) fail();
         return Term::date(timegm(&parts));
     }
 

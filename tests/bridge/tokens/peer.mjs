@@ -6,7 +6,7 @@ import { readFileSync } from "node:fs";
 // Node 18 has no global `crypto`, from which the library draws its keys.
 globalThis.crypto ??= webcrypto;
 // The library gives rules one millisecond whatever limit is asked for. A stopped clock takes luck out of that.
-performance.now = () => 0;
+Object.defineProperty(performance, "now", { value: () => 0 });
 const { AuthorizerBuilder, Biscuit, KeyPair, PrivateKey, SignatureAlgorithm } = await import(
   "@biscuit-auth/biscuit-wasm"
 );
