@@ -1,0 +1,1 @@
+reality_program(reality-bench FOLDERS . LINK reality::cli)

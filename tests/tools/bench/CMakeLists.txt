@@ -1,0 +1,1 @@
+reality_tests(bench FOLDERS . PROGRAMS reality-bench reality-bridge)

@@ -1,0 +1,55 @@
+#include <csignal>
+
+#include "reality/tests/support/process.hpp"
+#include "reality/tests/support/test.hpp"
+
+namespace reality::test {
+namespace {
+
+std::vector<std::string> small_run(const TempDir& folder, const std::string& option) {
+    return {program_path("reality-bench"),
+            "--dir=" + folder.path(),
+            "--players=100",
+            "--stored=1234",
+            "--streams=50",
+            "--rounds=2",
+            option};
+}
+
+std::string left_in(const TempDir& folder) {
+    return run({"ls", "-A", folder.path()}).output;
+}
+
+}  // namespace
+
+TEST_CASE("a small run measures every workload and leaves nothing behind") {
+    const TempDir folder;
+    const Finished bench = run(small_run(folder, "--round-ms=50"));
+    INFO(bench.errors);
+    REQUIRE(bench.exit_code == 0);
+    for (const char* part : {"Stored 1,234 signals", "| Redis XADD", "| Bridge, single proposals",
+                             "| Bridge, batches of 100", "50 idle streams", "not judged at this size"}) {
+        CHECK_CONTAINS(bench.output, part);
+    }
+    CHECK(left_in(folder).empty());
+}
+
+TEST_CASE("an interrupted run leaves nothing behind") {
+    const TempDir folder;
+    Process bench(small_run(folder, "--round-ms=600000"));
+    bench.wait_for_line("Stored");
+    bench.signal(SIGINT);
+    CHECK(bench.wait() == 1);
+    CHECK_CONTAINS(bench.errors(), "interrupted");
+    CHECK(left_in(folder).empty());
+}
+
+TEST_CASE("a missing server is named") {
+    const TempDir folder;
+    const Finished bench = run(small_run(folder, "--redis=" + folder / "absent"));
+    CHECK(bench.exit_code == 1);
+    CHECK_CONTAINS(bench.errors, folder / "absent failed");
+    CHECK(left_in(folder).empty());
+}
+
+}  // namespace reality::test

@@ -1,0 +1,198 @@
+#include "reality/tools/bench/host.hpp"
+
+#include <csignal>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/system/system.hpp"
+#include "reality/codec/text/ascii.hpp"
+
+namespace reality::bench {
+namespace {
+
+volatile std::sig_atomic_t interrupted = 0;
+
+std::int64_t read_clock_us(clockid_t clock) {
+    timespec time{};
+    ::clock_gettime(clock, &time);
+    return time.tv_sec * 1'000'000 + time.tv_nsec / 1'000;
+}
+
+/// From a file of `name: value` lines.
+std::string proc_value(const std::string& path, std::string_view name) {
+    std::ifstream file(path);
+    for (std::string line; std::getline(file, line);) {
+        if (line.starts_with(name)) return std::string(trim(line.substr(line.find(':') + 1)));
+    }
+    return "";
+}
+
+template <typename Condition>
+bool comes_true(const Condition& condition) {
+    for (const std::int64_t deadline = steady_clock_ms() + patience_ms; steady_clock_ms() < deadline;
+         ::usleep(5'000)) {
+        throw_if_interrupted();
+        if (condition()) return true;
+    }
+    return false;
+}
+
+/// Without the variables that could point the bridge at somebody's real store.
+std::vector<char*> child_environment() {
+    std::vector<char*> entries;
+    for (char** entry = environ; *entry; ++entry) {
+        if (!std::string_view(*entry).starts_with("BRIDGE_")) entries.push_back(*entry);
+    }
+    entries.push_back(nullptr);
+    return entries;
+}
+
+}  // namespace
+
+void prepare_process(std::size_t open_files_needed) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
+        std::signal(number, [](int) { interrupted = 1; });
+    rlimit files{};
+    ::getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    if (files.rlim_max < open_files_needed || ::setrlimit(RLIMIT_NOFILE, &files) != 0) {
+        throw Error("this run needs " + std::to_string(open_files_needed) +
+                    " open files, and `ulimit -Hn` allows " + std::to_string(files.rlim_max) +
+                    "; raise it, or lower --streams");
+    }
+}
+
+void throw_if_interrupted() {
+    if (interrupted != 0) throw Error("interrupted");
+}
+
+void throw_system_error(const std::string& action) {
+    const int number = errno;
+    throw_if_interrupted();
+    throw Error("cannot " + action + ": " + std::generic_category().message(number));
+}
+
+std::int64_t steady_clock_us() {
+    return read_clock_us(CLOCK_MONOTONIC);
+}
+
+std::int64_t processor_time_us(int pid) {
+    clockid_t clock{};
+    if (::clock_getcpuclockid(pid, &clock) != 0) throw Error("process " + std::to_string(pid) + " has ended");
+    return read_clock_us(clock);
+}
+
+std::int64_t resident_bytes(int pid) {
+    const std::string value = proc_value("/proc/" + std::to_string(pid) + "/status", "VmRSS:");
+    const auto kibibytes = parse_integer(split(value, ' ').front());
+    if (!kibibytes) throw Error("process " + std::to_string(pid) + " has ended");
+    return *kibibytes * 1024;
+}
+
+std::string describe_processors() {
+    cpu_set_t allowed{};
+    ::sched_getaffinity(0, sizeof allowed, &allowed);
+    const std::string model = proc_value("/proc/cpuinfo", "model name");
+    return std::to_string(CPU_COUNT(&allowed)) + " cores" + (model.empty() ? "" : " of " + model);
+}
+
+std::string program_folder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/reality-bench-XXXXXX") {
+    if (!::mkdtemp(path_.data())) throw_system_error("make a folder in " + parent);
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+bool ScratchFolder::is_in_memory() const {
+    struct statfs volume {};
+    return ::statfs(path_.c_str(), &volume) == 0 && volume.f_type == TMPFS_MAGIC;
+}
+
+Child::Child(std::vector<std::string> command, std::string log_path)
+    : name_(command.front()), log_path_(std::move(log_path)) {
+    std::vector<char*> words(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+    const std::vector<char*> environment = child_environment();
+    const int log = ::open(log_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (log < 0) throw_system_error("create " + log_path_);
+
+    pid_ = ::fork();
+    if (pid_ == 0) {
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        ::dup2(log, STDOUT_FILENO);
+        ::dup2(log, STDERR_FILENO);
+        ::execvpe(words[0], words.data(), environment.data());
+        std::perror("cannot run it");
+        ::_exit(127);
+    }
+    ::close(log);
+    if (pid_ < 0) throw_system_error("start " + name_);
+}
+
+Child::~Child() {
+    if (has_ended()) return;
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+}
+
+std::string Child::wait_for_line(std::string_view part) {
+    std::string found;
+    comes_true([&] {
+        const bool ended = has_ended();
+        const std::string text = log_start();
+        for (const std::string_view line :
+             split(std::string_view(text).substr(0, text.rfind('\n') + 1), '\n')) {
+            if (line.find(part) != std::string_view::npos) found = line;
+        }
+        return ended || !found.empty();
+    });
+    if (found.empty()) fail("did not start");
+    return found;
+}
+
+std::string Child::wait_for_success() {
+    if (!comes_true([&] { return has_ended(); })) fail("did not end");
+    if (status_ != 0) fail("failed");
+    return log_start();
+}
+
+void Child::stop() {
+    if (!has_ended()) ::kill(pid_, SIGTERM);
+    wait_for_success();
+}
+
+bool Child::has_ended() {
+    if (int status = 0; !status_ && ::waitpid(pid_, &status, WNOHANG) == pid_) status_ = status;
+    return status_.has_value();
+}
+
+std::string Child::log_start() const {
+    std::string text(8'192, '\0');
+    std::ifstream log(log_path_);
+    log.read(text.data(), std::ssize(text));
+    text.resize(log.gcount());
+    return text;
+}
+
+void Child::fail(const std::string& problem) const {
+    throw Error(name_ + " " + problem + ":\n" + std::string(trim(log_start())));
+}
+
+}  // namespace reality::bench

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the benchmark needs from Linux: processes, clocks and a place on disk.
+namespace reality::bench {
+
+/// The longest wait for a server to start, answer or stop.
+inline constexpr int patience_ms = 60'000;
+
+/// Raises the limit on open files, and turns Ctrl-C into an `Error` from `throw_if_interrupted`, so that
+/// destructors clean up.
+void prepare_process(std::size_t open_files_needed);
+void throw_if_interrupted();
+[[noreturn]] void throw_system_error(const std::string& action);
+
+std::int64_t steady_clock_us();
+/// Processor time used by all threads of a process; 0 means this one.
+std::int64_t processor_time_us(int pid);
+std::int64_t resident_bytes(int pid);
+std::string describe_processors();
+std::string program_folder();
+
+/// A new folder inside `parent`, removed with all that it holds.
+class ScratchFolder {
+public:
+    explicit ScratchFolder(const std::string& parent);
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    const std::string& path() const { return path_; }
+    /// There a sync costs nothing.
+    bool is_in_memory() const;
+
+private:
+    std::string path_;
+};
+
+/// A process that ends with this object, or with the benchmark. All that it prints goes to `log_path`.
+class Child {
+public:
+    Child(std::vector<std::string> command, std::string log_path);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    int pid() const { return pid_; }
+    /// These throw `Error`, with what the process printed, when it fails or patience runs out.
+    std::string wait_for_line(std::string_view part);
+    /// Returns the start of its output.
+    std::string wait_for_success();
+    void stop();
+
+private:
+    bool has_ended();
+    std::string log_start() const;
+    [[noreturn]] void fail(const std::string& problem) const;
+
+    std::string name_;
+    std::string log_path_;
+    int pid_ = -1;
+    std::optional<int> status_;
+};
+
+}  // namespace reality::bench

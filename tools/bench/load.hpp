@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The load generator. It knows no protocol, so every server is driven by the same loop.
+namespace reality::bench {
+
+/// A connection to a port of 127.0.0.1. A call that fails, or outlasts patience, throws `Error`.
+class Connection {
+public:
+    explicit Connection(int port);
+    Connection(Connection&& other) noexcept;
+    Connection& operator=(Connection&&) = delete;
+    ~Connection();
+
+    int descriptor() const { return descriptor_; }
+    void send(std::string_view bytes) const;
+    /// Waits for some bytes, and appends them.
+    void receive(std::string& bytes) const;
+
+private:
+    Connection();
+
+    int descriptor_;
+};
+
+/// A port of 127.0.0.1 that was free a moment ago.
+int free_port();
+
+class Workload {
+public:
+    virtual ~Workload() = default;
+
+    /// Appends the next request, and returns a ticket by which to know its reply.
+    virtual std::uint64_t write_request(std::string& out) = 0;
+    /// False until `bytes` is a whole reply. Throws `Error` when it is the wrong one.
+    virtual bool check_reply(std::uint64_t ticket, std::string_view bytes) = 0;
+};
+
+/// Each client sends its next request as soon as it has a reply, until either bound is reached.
+struct Load {
+    std::size_t clients = 1;
+    std::size_t requests = SIZE_MAX;
+    std::int64_t duration_ms = INT32_MAX;
+};
+
+struct Measurement {
+    std::size_t requests = 0;
+    double seconds = 0;
+    double latency_median_ms = 0;
+    double latency_p99_ms = 0;
+    double server_processor_us = 0;
+    double generator_processor_us = 0;
+};
+
+struct Server {
+    int pid = 0;
+    int port = 0;
+};
+
+Measurement run_load(const Server& server, Workload& workload, const Load& load);
+
+}  // namespace reality::bench

@@ -1,0 +1,79 @@
+#include "reality/tools/bench/servers.hpp"
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/ascii.hpp"
+
+namespace reality::bench {
+namespace {
+
+Json bench_manifest() {
+    const Json signal = JsonObject{
+        {"id", bench_signal}, {"source", bench_source}, {"availability", "optional"}, {"replay", "record"}};
+    return JsonObject{{"format", "web-scumm-reality-manifest"},
+                      {"schema", 1},
+                      {"gameId", bench_game},
+                      {"signals", JsonArray{signal}}};
+}
+
+/// The limits are still counted, so their cost is measured; they are only out of reach.
+void lift_limits(const std::string& config_path) {
+    JsonObject limits;
+    for (const char* name :
+         {"perMinutePerConnector", "pendingPerPlayer", "pendingPairings", "pairingsPerAddress",
+          "anonymousPerMinute", "failuresPerMinute", "streamsPerPlayer", "streamsPerInstance"}) {
+        limits.set(name, 1'000'000'000);
+    }
+    Json config = read_json_file(config_path, 1 << 20);
+    config.as_object().set("limits", limits);
+    replace_file(config_path, exact_json(config, 1), FileAccess::owner_only);
+}
+
+}  // namespace
+
+BridgeSetup::BridgeSetup(std::string program, const std::string& folder)
+    : program_(std::move(program)), directory_(folder + "/bridge"), log_path_(folder + "/bridge.log") {
+    const std::string manifest_path = folder + "/manifest.json";
+    replace_file(manifest_path, compact_json(bench_manifest()), FileAccess::everyone);
+    Child(command({"init", "--manifest=" + manifest_path, "--no-demo-webhooks"}), log_path_)
+        .wait_for_success();
+    lift_limits(directory_ + "/config.json");
+    token_ =
+        trim(Child(command({"grant", "--connector=bench", "--source=" + std::string(bench_source), "--pair"}),
+                   log_path_)
+                 .wait_for_success());
+    if (!is_made_of(token_, "-_=")) throw Error("grant printed more than a token: " + in_quotes(token_));
+}
+
+std::vector<std::string> BridgeSetup::command(std::vector<std::string> words) const {
+    words.insert(words.begin(), program_);
+    words.push_back("--dir=" + directory_);
+    return words;
+}
+
+RunningServer::RunningServer(const BridgeSetup& bridge)
+    : process_(bridge.command({"start", "--host=127.0.0.1", "--port=0"}), bridge.log_path()) {
+    const Json ready = parse_json(process_.wait_for_line("\"bridge.listening\""));
+    const auto port = parse_integer(split(split(ready["url"].text(), ':').back(), '/').front());
+    if (!port) throw Error("the bridge names no port in " + compact_json(ready));
+    port_ = static_cast<int>(*port);
+}
+
+// Rewriting its log in the background would slow Redis in its own turn and the bridge in the next.
+RunningServer::RunningServer(const std::string& redis_program, const std::string& folder)
+    : port_(free_port()),
+      process_({redis_program, "--bind", "127.0.0.1", "--port", std::to_string(port_), "--dir", folder,
+                "--appendonly", "yes", "--appendfsync", "always", "--save", "",
+                "--auto-aof-rewrite-percentage", "0"},
+               folder + "/redis.log") {
+    process_.wait_for_line("Ready to accept connections");
+}
+
+std::string version_of(const std::string& program, const std::string& folder) {
+    const std::string text = Child({program, "--version"}, folder + "/version.log").wait_for_success();
+    return std::string(trim(text.substr(0, text.find(" sha="))));
+}
+
+}  // namespace reality::bench

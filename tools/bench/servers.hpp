@@ -1,0 +1,47 @@
+#pragma once
+
+#include "reality/tools/bench/host.hpp"
+#include "reality/tools/bench/load.hpp"
+
+// The servers under test, each started as its operator would start it, on loopback.
+namespace reality::bench {
+
+inline constexpr std::string_view bench_game = "bench";
+inline constexpr std::string_view bench_source = "hook";
+inline constexpr std::string_view bench_signal = "hook.bell";
+
+/// The bridge's directory, with the default settings but for rate limits.
+class BridgeSetup {
+public:
+    BridgeSetup(std::string program, const std::string& folder);
+
+    /// May pair, and propose to any player.
+    const std::string& token() const { return token_; }
+    std::vector<std::string> command(std::vector<std::string> words) const;
+    const std::string& log_path() const { return log_path_; }
+
+private:
+    std::string program_;
+    std::string directory_;
+    std::string log_path_;
+    std::string token_;
+};
+
+class RunningServer {
+public:
+    explicit RunningServer(const BridgeSetup& bridge);
+    /// Redis, which syncs before each reply as the bridge does.
+    RunningServer(const std::string& redis_program, const std::string& folder);
+
+    Server address() const { return {process_.pid(), port_}; }
+    void stop() { process_.stop(); }
+
+private:
+    int port_ = 0;
+    Child process_;
+};
+
+/// The start of what `program --version` prints.
+std::string version_of(const std::string& program, const std::string& folder);
+
+}  // namespace reality::bench

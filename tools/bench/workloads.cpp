@@ -1,0 +1,213 @@
+#include "reality/tools/bench/workloads.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <functional>
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/json/field.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/tools/bench/servers.hpp"
+
+namespace reality::bench {
+namespace {
+
+constexpr std::string_view end_of_head = "\r\n\r\n";
+
+/// SplitMix64: scatters its input, and never gives two inputs one output.
+std::uint64_t scatter(std::uint64_t value) {
+    value += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+void append_scattered_hex(std::string& out, std::uint64_t seed) {
+    std::array<char, 64> digits{};
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+        if (i % 16 == 0) seed = scatter(seed);
+        digits[i] = "0123456789abcdef"[seed >> i % 16 * 4 & 15];
+    }
+    out.append(digits.data(), digits.size());
+}
+
+/// The digits that follow `label`; 0 when there are none.
+std::uint64_t number_after(std::string_view text, std::string_view label) {
+    std::uint64_t number = 0;
+    if (const auto at = text.find(label); at != std::string_view::npos)
+        std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number);
+    return number;
+}
+
+void append_request(std::string& out, std::string_view method_and_path, std::string_view bearer,
+                    std::string_view body = "") {
+    out.append(method_and_path).append(" HTTP/1.1\r\nHost: 127.0.0.1");
+    if (!bearer.empty()) out.append("\r\nAuthorization: Bearer ").append(bearer);
+    if (!body.empty()) out.append("\r\nContent-Type: application/json");
+    if (method_and_path.starts_with("POST"))
+        out.append("\r\nContent-Length: ").append(std::to_string(body.size()));
+    out.append(end_of_head).append(body);
+}
+
+/// Nothing until the reply is whole.
+std::optional<std::string_view> reply_body(std::string_view bytes, std::uint64_t status) {
+    const auto head_bytes = bytes.find(end_of_head);
+    if (head_bytes == std::string_view::npos) return std::nullopt;
+    const std::string_view body = bytes.substr(head_bytes + end_of_head.size());
+    if (body.size() < number_after(bytes.substr(0, head_bytes), "\r\nContent-Length: ")) return std::nullopt;
+    if (const auto got = number_after(bytes, "HTTP/1.1 "); got != status) {
+        throw Error("the bridge answered " + std::to_string(got) + " instead of " + std::to_string(status) +
+                    ": " + in_quotes(body));
+    }
+    return body;
+}
+
+/// Numbered requests whose answers are read as JSON, for the steps that are not timed.
+class JsonCalls : public Workload {
+public:
+    using Write = std::function<void(std::size_t, std::string&)>;
+    using Read = std::function<void(std::size_t, const Field&)>;
+
+    static void run(const Server& bridge, std::size_t count, std::uint64_t status, Write write, Read read) {
+        JsonCalls calls;
+        calls.status_ = status;
+        calls.write_ = std::move(write);
+        calls.read_ = std::move(read);
+        run_load(bridge, calls, {.clients = 64, .requests = count});
+    }
+
+    std::uint64_t write_request(std::string& out) override {
+        write_(sent_, out);
+        return sent_++;
+    }
+
+    bool check_reply(std::uint64_t ticket, std::string_view bytes) override {
+        const auto body = reply_body(bytes, status_);
+        if (!body) return false;
+        const Json answer = parse_json(*body);
+        read_(ticket, Field(answer, "answer"));
+        return true;
+    }
+
+private:
+    std::uint64_t status_ = 0;
+    Write write_;
+    Read read_;
+    std::size_t sent_ = 0;
+};
+
+}  // namespace
+
+std::vector<Player> pair_players(const Server& bridge, const std::string& token, std::size_t count) {
+    const std::string game = compact_json(JsonObject{{"gameId", bench_game}});
+    std::vector<std::string> paths(count);
+    std::vector<Player> players(count);
+    JsonCalls::run(
+        bridge, count, 201,
+        [&](std::size_t, std::string& out) { append_request(out, "POST /v1/pairings", "", game); },
+        [&](std::size_t i, const Field& answer) { paths[i] = "/v1/pairings/" + answer["code"].string(); });
+    JsonCalls::run(
+        bridge, count, 200,
+        [&](std::size_t i, std::string& out) { append_request(out, "POST " + paths[i] + "/confirm", token); },
+        [&](std::size_t i, const Field& answer) { players[i].id = answer["playerId"].string(); });
+    JsonCalls::run(
+        bridge, count, 200,
+        [&](std::size_t i, std::string& out) { append_request(out, "GET " + paths[i], ""); },
+        [&](std::size_t i, const Field& answer) { players[i].capability = answer["capability"].string(); });
+    return players;
+}
+
+Player& Proposals::player_of(std::uint64_t proposal) {
+    return players_[scatter(proposal * 3) % players_.size()];
+}
+
+void Proposals::append_proposal() {
+    const std::uint64_t proposal = sent_++;
+    body_.append(R"({"playerId":")").append(player_of(proposal).id);
+    body_.append(R"(","signal":")").append(bench_signal).append(R"(","source":")").append(bench_source);
+    append_scattered_hex(body_.append(R"(","dedupeKey":")"), proposal * 3 + 1);
+    append_scattered_hex(body_.append(R"(","evidenceHash":")"), proposal * 3 + 2);
+    body_.append(R"("})");
+}
+
+std::uint64_t Proposals::write_request(std::string& out) {
+    const std::uint64_t first = sent_;
+    body_ = batch_size_ == 0 ? "" : R"({"signals":[)";
+    append_proposal();
+    while (sent_ < first + batch_size_) {
+        body_ += ',';
+        append_proposal();
+    }
+    if (batch_size_ != 0) body_ += "]}";
+    append_request(out, batch_size_ == 0 ? "POST /v1/signals" : "POST /v1/signals/batch", token_, body_);
+    return first;
+}
+
+// Results are flat objects, so they are scanned: parsing them would take the processor from the server.
+bool Proposals::check_reply(std::uint64_t ticket, std::string_view bytes) {
+    const bool is_batch = batch_size_ != 0;
+    const auto body = reply_body(bytes, is_batch ? 200 : 202);
+    if (!body) return false;
+    std::string_view rest = *body;
+    for (std::size_t i = 0; i < std::max<std::size_t>(batch_size_, 1); ++i) {
+        const std::string_view result = rest.substr(0, rest.find('}') + 1);
+        rest.remove_prefix(result.size());
+        const std::uint64_t sequence = number_after(result, R"("sequence":)");
+        if (sequence == 0 || result.find(R"("duplicate":false)") == std::string_view::npos ||
+            (is_batch && number_after(result, R"("status":)") != 202)) {
+            throw Error("the bridge did not accept a proposal: " + in_quotes(result));
+        }
+        Player& player = player_of(ticket + i);
+        ++player.count;
+        player.highest = std::max(player.highest, sequence);
+        player.sum += sequence;
+    }
+    return true;
+}
+
+void Proposals::check_sequences() const {
+    for (const Player& player : players_) {
+        if (player.highest != player.count || player.sum != player.count * (player.count + 1) / 2) {
+            throw Error("the sequences of " + player.id + " are not 1 to " + std::to_string(player.count));
+        }
+    }
+}
+
+std::uint64_t RedisAppends::write_request(std::string& out) {
+    static const std::string message =
+        "$" + std::to_string(message_bytes) + "\r\n" + std::string(message_bytes, 'x') + "\r\n";
+    const std::string key = "player:" + std::to_string(scatter(sent_) % key_count);
+    out.append("*5\r\n$4\r\nXADD\r\n$").append(std::to_string(key.size())).append("\r\n").append(key);
+    out.append("\r\n$1\r\n*\r\n$3\r\njws\r\n").append(message);
+    return sent_++;
+}
+
+bool RedisAppends::check_reply(std::uint64_t /*ticket*/, std::string_view bytes) {
+    if (!bytes.ends_with("\r\n")) return false;
+    // The new entry's id, as a string after a line that gives its length.
+    const std::uint64_t id_bytes = number_after(bytes, "$");
+    if (!bytes.starts_with('$') || id_bytes == 0) throw Error("Redis did not append: " + in_quotes(bytes));
+    return bytes.size() >= bytes.find('\n') + 1 + id_bytes + 2;
+}
+
+std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,
+                                          std::size_t count) {
+    std::vector<Connection> streams;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Player& player = players[i % players.size()];
+        std::string request;
+        append_request(request, "GET /v1/events?after=" + std::to_string(player.highest), player.capability);
+        const Connection& stream = streams.emplace_back(bridge.port);
+        stream.send(request);
+        for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
+    }
+    const auto expected = static_cast<std::int64_t>(count);
+    JsonCalls::run(
+        bridge, 1, 200, [](std::size_t, std::string& out) { append_request(out, "GET /healthz", ""); },
+        [&](std::size_t, const Field& answer) { answer["streams"].integer(expected, expected); });
+    return streams;
+}
+
+}  // namespace reality::bench

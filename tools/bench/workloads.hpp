@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "reality/tools/bench/load.hpp"
+
+// What the benchmark sends, and what it demands of each answer.
+namespace reality::bench {
+
+struct Player {
+    std::string id;
+    std::string capability;
+    /// Of the sequences that the bridge has given this player.
+    std::uint64_t count = 0;
+    std::uint64_t highest = 0;
+    std::uint64_t sum = 0;
+};
+
+/// Starts, confirms and claims a pairing for each.
+std::vector<Player> pair_players(const Server& bridge, const std::string& token, std::size_t count);
+
+/// Proposals for random players, each with a new dedupe key and an evidence hash. All must be accepted.
+class Proposals : public Workload {
+public:
+    Proposals(std::vector<Player>& players, std::string token)
+        : players_(players), token_(std::move(token)) {}
+
+    /// Proposals in each request from now on: 0 takes the single route.
+    void set_batch_size(std::size_t size) { batch_size_ = size; }
+    std::uint64_t sent() const { return sent_; }
+    /// Throws `Error` unless the sequences of each player add up to 1, 2, 3…
+    void check_sequences() const;
+
+    std::uint64_t write_request(std::string& out) override;
+    bool check_reply(std::uint64_t ticket, std::string_view bytes) override;
+
+private:
+    Player& player_of(std::uint64_t proposal);
+    void append_proposal();
+
+    std::vector<Player>& players_;
+    std::string token_;
+    std::size_t batch_size_ = 0;
+    std::uint64_t sent_ = 0;
+    std::string body_;
+};
+
+/// XADD of a message the size of a signed signal, to a random one of many streams.
+class RedisAppends : public Workload {
+public:
+    static constexpr std::size_t message_bytes = 450;
+    static constexpr std::size_t key_count = 1'000;
+
+    std::uint64_t write_request(std::string& out) override;
+    bool check_reply(std::uint64_t ticket, std::string_view bytes) override;
+
+private:
+    std::uint64_t sent_ = 0;
+};
+
+/// Opens streams that have nothing to deliver, and confirms that the bridge counts them all.
+std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,
+                                          std::size_t count);
+
+}  // namespace reality::bench
