@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/tests/support/bridge.hpp"
 #include "reality/tests/support/test.hpp"
@@ -23,12 +24,14 @@ TestBridge lighthouse_bridge() {
 class Device {
 public:
     Device(const TestBridge& bridge, const std::string& player_name) {
-        Process pairing(game_command({"pair", "--bridge=" + bridge.url(), "--link=" + files_ / "link.json"}));
-        const std::string code(split(pairing.wait_for_line("Pairing code: "), ' ').back());
+        // `reality-game pair` waits two seconds between looks at its code, so only the demo runs it.
+        const std::string code = bridge.request_code().text("code");
         REQUIRE(bridge.command({"pair", code, "--name=" + player_name}).exit_code == 0);
-        REQUIRE(pairing.wait() == 0);
-        const Json link = parse_json(files_.read("link.json"));
-        player_ = {.id = link["playerId"].as_string(), .capability = link["capability"].as_string()};
+        player_ = bridge.claimed_player(code);
+        files_.write("link.json", compact_json(JsonObject{{"bridge", bridge.url()},
+                                                          {"playerId", player_.id},
+                                                          {"capability", player_.capability},
+                                                          {"sessionId", player_.session_id}}));
     }
 
     const PairedPlayer& player() const { return player_; }
@@ -77,7 +80,8 @@ public:
     Load(const TestBridge& bridge, const PairedPlayer& player) : answers_(connectors) {
         for (std::size_t connector = 0; connector < connectors; ++connector) {
             threads_.emplace_back([this, &bridge, &player, connector](const std::stop_token& abandoned) {
-                while (!finishing_ && !abandoned.stop_requested()) {
+                const auto is_over = [&] { return finishing_ || abandoned.stop_requested(); };
+                while (eventually([&] { return answered_ < allowed_ || is_over(); }) && !is_over()) {
                     const std::string key =
                         std::to_string(connector + answers_[connector].size() * connectors);
                     Response answer;
@@ -92,8 +96,11 @@ public:
         }
     }
 
-    bool advances_by(int count) const {
+    /// Waits for `count` more answers. Sending goes on a little further, so that what follows happens under
+    /// load, and then rests, so that a slow machine does not make a longer test.
+    bool advances_by(int count) {
         const int goal = answered_ + count;
+        allowed_ = goal + 60;
         return eventually([&] { return answered_ >= goal; });
     }
 
@@ -113,6 +120,7 @@ private:
 
     std::vector<std::vector<std::pair<std::string, Json>>> answers_;
     std::atomic<int> answered_ = 0;
+    std::atomic<int> allowed_ = 0;
     std::atomic<bool> finishing_ = false;
     std::vector<std::jthread> threads_;
 };
@@ -153,8 +161,12 @@ TEST_CASE("killing the game under load applies every signal once and never ackno
     for (int crash = 0; crash < 8; ++crash) {
         const std::int64_t before = device.door_openings();
         Process game(device.listen_command(mode));
-        REQUIRE(eventually([&] { return device.door_openings() > before; }));
-        REQUIRE(load.advances_by(3 * crash));
+        REQUIRE(load.advances_by(1));
+        // Every other life lasts until its first acknowledgement, and the rest only until their first save.
+        REQUIRE(eventually([&] {
+            return (crash % 2 == 0 ? device.door_openings() : acknowledged(bridge, device)) > before;
+        }));
+        REQUIRE(load.advances_by(5 * crash));
         game.kill();
         REQUIRE(acknowledged(bridge, device) <= device.door_openings());
     }
