@@ -206,22 +206,21 @@ bool World::switch_player(const std::string& id) {
 }
 
 // A step's id outlives edits to the script, so it wins over the index.
-void World::touch(const std::string& id, const Script& script) {
-    const ScriptState* record = lookup(state_.scripts, id);
-    if (!record) return move_script(change(&State::scripts, id), script, 0);
-    const std::string* step = step_at(script, record->pc);
-    if (script.step_ids.empty() || (step ? record->step == *step : !record->step)) return;
-
-    const auto named = std::ranges::find(script.step_ids, record->step.value_or(""));
-    move_script(change(&State::scripts, id), script,
-                named == script.step_ids.end() ? record->pc : named - script.step_ids.begin());
+const ScriptState& World::touch(const std::string& id, const Script& script) {
+    if (const ScriptState* record = lookup(state_.scripts, id)) {
+        const std::string* step = step_at(script, record->pc);
+        if (script.step_ids.empty() || (step ? record->step == *step : !record->step)) return *record;
+    }
+    ScriptState& record = change(&State::scripts, id);
+    const auto named = std::ranges::find(script.step_ids, record.step.value_or(""));
+    move_script(record, script, named == script.step_ids.end() ? record.pc : named - script.step_ids.begin());
+    return record;
 }
 
 void World::wake_scripts(const std::string& event) {
     for (const auto& [id, script] : game_->scripts) {
         if (script.is_route) continue;
-        touch(id, script);
-        const ScriptState& record = state_.scripts.at(id);
+        const ScriptState& record = touch(id, script);
         if (record.done || record.off || record.pc >= std::ssize(script.commands)) continue;
         const auto* wait = std::get_if<command::WaitEvent>(&script.commands[record.pc].action);
         if (wait != nullptr && wait->event == event)

@@ -68,7 +68,7 @@ private:
     void fill_defaults();
     void reset_camera();
     PlayerState& change_player(const std::string& id);
-    void touch(const std::string& id, const Script& script);
+    const ScriptState& touch(const std::string& id, const Script& script);
     void roll_back(State& state) const;
 
     const Game* game_;
