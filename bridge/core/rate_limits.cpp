@@ -12,10 +12,6 @@ TokenBuckets::Bucket& TokenBuckets::refilled(std::string_view key, std::int64_t 
     return *bucket = {std::min(size_, bucket->tokens + elapsed_ms * size_ / period_ms_), now_ms};
 }
 
-bool TokenBuckets::has_token(std::string_view key, std::int64_t now_ms) {
-    return refilled(key, now_ms).tokens >= 1;
-}
-
 bool TokenBuckets::take(std::string_view key, std::int64_t now_ms) {
     Bucket& bucket = refilled(key, now_ms);
     if (bucket.tokens < 1) return false;

@@ -14,7 +14,6 @@ public:
     TokenBuckets(std::int64_t size, std::int64_t period_ms)
         : size_(static_cast<double>(size)), period_ms_(static_cast<double>(period_ms)) {}
 
-    bool has_token(std::string_view key, std::int64_t now_ms);
     /// False, taking nothing, when the bucket is empty.
     bool take(std::string_view key, std::int64_t now_ms);
     void give_back(std::string_view key);

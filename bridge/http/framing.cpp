@@ -38,9 +38,10 @@ private:
         body_bytes_max_ = handler_.body_bytes_max(request);
         continue_awaited = equals_ignoring_case(request.header("expect"), "100-continue");
         // With any other coding Beast would take the body for the next request.
-        const std::string_view coding = request.header("transfer-encoding");
-        if (!coding.empty() && !equals_ignoring_case(coding, "chunked"))
-            error = beast_http::error::bad_transfer_encoding;
+        for (const auto& [name, value] : request.headers) {
+            if (name == "transfer-encoding" && !equals_ignoring_case(value, "chunked"))
+                error = beast_http::error::bad_transfer_encoding;
+        }
     }
 
     void on_body_init_impl(const boost::optional<std::uint64_t>& length, BeastError& error) override {

@@ -1,0 +1,1 @@
+reality_tests(bridge FOLDERS . LINK reality::bridge reality::http rapidcheck)

@@ -1,0 +1,1 @@
+reality_tests(config FOLDERS . LINK reality::config)
