@@ -36,6 +36,7 @@ private:
 
     void on_header_impl(BeastError& error) override {
         body_bytes_max_ = handler_.body_bytes_max(request);
+        admit(content_length().value_or(0), error);
         continue_awaited = equals_ignoring_case(request.header("expect"), "100-continue");
         // With any other coding Beast would take the body for the next request.
         for (const auto& [name, value] : request.headers) {
@@ -44,9 +45,6 @@ private:
         }
     }
 
-    void on_body_init_impl(const boost::optional<std::uint64_t>& length, BeastError& error) override {
-        admit(length.value_or(0), error);
-    }
     void on_chunk_header_impl(std::uint64_t size, BeastText, BeastError& error) override {
         admit(size, error);
     }
@@ -61,6 +59,7 @@ private:
     }
 
     void on_response_impl(int, BeastText, int, BeastError&) override {}
+    void on_body_init_impl(const boost::optional<std::uint64_t>&, BeastError&) override {}
     void on_finish_impl(BeastError&) override {}
 
     void admit(std::uint64_t more_bytes, BeastError& error) {

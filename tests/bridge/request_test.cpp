@@ -62,12 +62,13 @@ TEST_CASE("no part of a request can grow for ever") {
     const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
     std::string headers;
     while (headers.size() < 5000) headers += "A: b\r\n";
-    for (const std::string& bytes : {"GET /" + endless, "GET / HTTP/1.1\r\n" + headers,
-                                     chunked + "1;" + endless, chunked + "0\r\n" + headers}) {
+    const std::vector<std::string> requests{"GET /" + endless, "GET / HTTP/1.1\r\n" + headers,
+                                            chunked + "1;" + endless, chunked + "0\r\n" + headers};
+    for (const std::string& bytes : requests) {
         CHECK(read_in_pieces(bytes, piece_bytes).refused_with == 431);
     }
     CHECK(
-        read_in_pieces("POST / HTTP/1.1\r\nContent-Length: 11\r\n\r\nh", piece_bytes).request.body_too_large);
+        read_in_pieces("POST / HTTP/1.1\r\nContent-Length: 11\r\n\r\n", piece_bytes).request.body_too_large);
     CHECK(read_in_pieces(chunked + "6\r\nabcdef\r\n5\r\nghijk", piece_bytes).request.body_too_large);
 }
 
