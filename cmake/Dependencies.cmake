@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-find_package(CURL 7.68 REQUIRED)
+find_package(CURL 7.87 REQUIRED)
 
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

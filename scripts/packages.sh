@@ -11,9 +11,9 @@ build_packages=(
 )
 demo_packages=(curl:curl jq:jq openssl:openssl)
 node_packages=(ca-certificates node:nodejs npm:npm)
-test_packages=(nginx:nginx-light)
+test_packages=(nginx:nginx-light prlimit:util-linux)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy git:git shellcheck:shellcheck)
-bench_packages=(redis-server:redis-server redis-benchmark:redis-tools)
+bench_packages=(redis-server:redis-server)
 
 is_present() {
     if [[ $1 == *:* ]]; then

@@ -11,9 +11,10 @@ Site::Site(Settings settings, bool among_several)
       pairings(tenant.settings.limits.pairings_per_address, 600'000) {}
 
 std::optional<ConnectorToken> Site::verified_token(std::string_view text) {
-    if (const ConnectorToken* known = tokens_.find(text)) return *known;
+    auto& cache = text.size() <= 2048 ? tokens_ : long_tokens_;
+    if (const ConnectorToken* known = cache.find(text)) return *known;
     try {
-        return tokens_.put(text, ConnectorToken::verify(text, tenant.settings.root_public_key));
+        return cache.put(text, ConnectorToken::verify(text, tenant.settings.root_public_key));
     } catch (const Error&) {
         return std::nullopt;
     }

@@ -20,6 +20,8 @@ struct Site {
 
 private:
     LruCache<ConnectorToken> tokens_{512};
+    /// A holder can make tokens that are large once decoded, so few of those are kept.
+    LruCache<ConnectorToken> long_tokens_{8};
 };
 
 /// One request on its way through a route.

@@ -65,10 +65,10 @@ Task<Response> post_confirmation(const Call& call) {
     const auto token = call.site.verified_token(call.request.bearer());
     const bool allowed = token && token->may_pair(call.token_context());
 
-    // The answer tells whether a code exists, so a guess is paid for before the code is looked up. A
-    // connector pays from its own bucket: strangers at its address cannot lock it out.
+    // The answer tells whether a code exists, so a guesser is stopped before the lookup. A connector has a
+    // bucket of its own: strangers at its address cannot lock it out.
     const std::string guesser = allowed ? token->revocation_ids().front() : call.client;
-    if (!call.site.failures.take(guesser, call.now_ms())) throw Refusal(problems::rate);
+    if (!call.site.failures.has_token(guesser, call.now_ms())) throw Refusal(problems::rate);
     try {
         const Confirmation confirmation = co_await call.write([&](const Ledger& ledger) {
             Pairing pairing = unconfirmed_pairing(ledger, call.argument);
@@ -76,11 +76,10 @@ Task<Response> post_confirmation(const Call& call) {
             if (!allowed) throw Refusal(problems::denied);
             return confirm_pairing(ledger, std::move(pairing));
         });
-        call.site.failures.give_back(guesser);
         co_return announce_confirmation(call, confirmation);
     } catch (const Refusal& refusal) {
         // The service charges for a bad credential itself.
-        if (refusal.problem.is_bad_credential()) call.site.failures.give_back(guesser);
+        if (!refusal.problem.is_bad_credential()) call.site.failures.charge(guesser, call.now_ms());
         throw;
     }
 }

@@ -19,10 +19,6 @@ bool TokenBuckets::take(std::string_view key, std::int64_t now_ms) {
     return true;
 }
 
-void TokenBuckets::give_back(std::string_view key) {
-    if (Bucket* bucket = buckets_.find(key)) bucket->tokens = std::min(size_, bucket->tokens + 1);
-}
-
 bool MinuteQuota::has_room(std::string_view key, std::int64_t now_ms) {
     Window* window = windows_.find(key);
     if (!window) return limit_ > 0;

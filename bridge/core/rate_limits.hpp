@@ -16,7 +16,11 @@ public:
 
     /// False, taking nothing, when the bucket is empty.
     bool take(std::string_view key, std::int64_t now_ms);
-    void give_back(std::string_view key);
+
+    /// For a cost that is known only afterwards: ask first, charge later. Requests that ran side by side
+    /// may leave the bucket in debt.
+    bool has_token(std::string_view key, std::int64_t now_ms) { return refilled(key, now_ms).tokens >= 1; }
+    void charge(std::string_view key, std::int64_t now_ms) { refilled(key, now_ms).tokens -= 1; }
 
 private:
     struct Bucket {

@@ -149,7 +149,13 @@ int run_grant(const Arguments& arguments) {
         throw Error("this token could send nothing; give --source, one of " +
                     join(sources_of(settings.manifest), ", "));
     }
-    print_line(mint_token(grant, root));
+    const std::string token = mint_token(grant, root);
+    constexpr std::int64_t other_headers_bytes = 512;
+    if (std::ssize(token) + other_headers_bytes > settings.limits.header_bytes) {
+        throw Error("the token has " + std::to_string(token.size()) +
+                    " characters, too many for limits.headerBytes; name fewer players or signals");
+    }
+    print_line(token);
     return exit_done;
 }
 

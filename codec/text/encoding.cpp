@@ -28,15 +28,20 @@ constexpr Alphabet url_alphabet("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstu
 constexpr Alphabet standard_alphabet("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
 
 std::string encode_base64(std::string_view bytes, const Alphabet& alphabet) {
-    std::string text((bytes.size() * 4 + 2) / 3, '\0');
+    std::string text((bytes.size() + 2) / 3 * 4, '\0');
     char* out = text.data();
-    std::uint32_t pending = 0;
-    int bits = 0;
-    for (const unsigned char byte : bytes) {
-        pending = pending << 8 | byte;
-        for (bits += 8; bits >= 6; bits -= 6) *out++ = alphabet.symbols[(pending >> (bits - 6)) & 63];
+    const char* symbols = alphabet.symbols.data();
+    for (std::size_t at = 0; at < bytes.size(); at += 3) {
+        const auto byte = [&](std::size_t i) {
+            return at + i < bytes.size() ? static_cast<unsigned char>(bytes[at + i]) : 0U;
+        };
+        const unsigned group = byte(0) << 16 | byte(1) << 8 | byte(2);
+        *out++ = symbols[group >> 18];
+        *out++ = symbols[(group >> 12) & 63];
+        *out++ = symbols[(group >> 6) & 63];
+        *out++ = symbols[group & 63];
     }
-    if (bits > 0) *out = alphabet.symbols[(pending << (6 - bits)) & 63];
+    text.resize((bytes.size() * 4 + 2) / 3);
     return text;
 }
 

@@ -23,7 +23,7 @@ void lift_limits(const std::string& config_path) {
     JsonObject limits;
     for (const char* name :
          {"perMinutePerConnector", "pendingPerPlayer", "pendingPairings", "pairingsPerAddress",
-          "anonymousPerMinute", "failuresPerMinute", "streamsPerPlayer", "streamsPerInstance"}) {
+          "anonymousPerMinute", "streamsPerPlayer", "streamsPerInstance"}) {
         limits.set(name, 1'000'000'000);
     }
     Json config = read_json_file(config_path, 1 << 20);

@@ -40,6 +40,8 @@ public:
         : lock_(std::move(lock)), connection_(path), index_window_(index_window) {
         prepare_schema(connection_);
         memory();
+        // Only now, or reading the window would fill the cache with rows that nobody will ask for.
+        connection_.run_script("PRAGMA cache_size = -16384");
     }
 
     std::string_view kind() const override { return "sqlite"; }

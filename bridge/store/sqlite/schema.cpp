@@ -114,7 +114,7 @@ void prepare_schema(Connection& connection) {
     connection.run_script(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store "
         "= MEMORY;"
-        "PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");
+        "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");
     for (; version < std::ssize(migrations); ++version) {
         connection.run_script(std::string("BEGIN IMMEDIATE;") + migrations.at(version) +
                               "PRAGMA application_id = " + std::to_string(application_id) +

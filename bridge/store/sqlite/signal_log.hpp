@@ -16,7 +16,7 @@ namespace reality::sqlite {
 /// The rows themselves are always durable, and opening the log reads the window again.
 class SignalLog {
 public:
-    static constexpr std::int64_t window_default = 65536;
+    static constexpr std::int64_t window_default = 131072;
 
     SignalLog(Connection& connection, std::int64_t window);
 

@@ -124,6 +124,28 @@ TEST_CASE("at the open-file limit extra clients are refused without spinning and
     CHECK(eventually([&] { return bridge.propose(player, "a").status == 202; }));
 }
 
+TEST_CASE("while the store cannot write the answer is 503 and service returns without a restart") {
+    TestBridge bridge({.limits = without_quotas()});
+    const PairedPlayer player = bridge.pair();
+    const auto limit_file_size = [&](const std::string& bytes) {
+        REQUIRE(run({"prlimit", "--pid", std::to_string(bridge.daemon().pid()), "--fsize=" + bytes + ":"})
+                    .exit_code == 0);
+    };
+    REQUIRE(bridge.propose(player, "before").status == 202);
+
+    limit_file_size(std::to_string(bridge.files().read("reality.sqlite-wal").size()));
+    const Response refused = bridge.propose(player, "during");
+    CHECK(refused.outcome() == "503 busy");
+    CHECK(refused.header("Retry-After") == "1");
+    CHECK(bridge.get("/readyz").status == 503);
+    CHECK(bridge.signals_of(player).size() == 1);
+    bridge.daemon().wait_for_line("store.failed");
+
+    limit_file_size("unlimited");
+    CHECK(bridge.get("/readyz").status == 200);
+    CHECK(bridge.propose(player, "during").json["sequence"] == 2);
+}
+
 TEST_CASE("one small signal passes through a default nginx at once") {
     // With no heartbeat to push it along, a signal that nginx buffered would never come out.
     const TestBridge bridge({.limits = {{"heartbeatMs", 3'600'000}}});
