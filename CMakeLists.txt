@@ -16,6 +16,7 @@ add_subdirectory(codec)
 add_subdirectory(engine-core)
 add_subdirectory(transport)
 add_subdirectory(config)
+add_subdirectory(connectors)
 add_subdirectory(bridge)
 add_subdirectory(tools)
 

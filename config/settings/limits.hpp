@@ -8,6 +8,7 @@ namespace reality {
 struct Limits {
     std::int64_t body_bytes = 8192;
     std::int64_t batch_bytes = 1 << 20;
+    std::int64_t hook_bytes = 1 << 20;
     std::int64_t header_bytes = 16384;
     std::int64_t request_ms = 10'000;
     std::int64_t idle_ms = 75'000;
@@ -16,6 +17,10 @@ struct Limits {
     std::int64_t failures_per_minute = 60;
     std::int64_t per_minute_per_connector = 120;
     std::int64_t pending_per_player = 1000;
+    std::int64_t scheduled_signals = 100'000;
+    std::int64_t wrong_codes_per_sender = 5;
+    std::int64_t senders_per_player = 64;
+    std::int64_t history_events = 10'000;
 
     std::int64_t pairing_ms = 600'000;
     std::int64_t pending_pairings = 1000;

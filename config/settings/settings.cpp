@@ -147,6 +147,17 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
      [](const Settings& settings) {
          return settings.hosts.empty() ? std::nullopt : Written(Json::array_of(settings.hosts));
      }},
+    {"publicUrl", "none", "Where providers reach this bridge, such as `https://bridge.example`",
+     [](const Field& field, Settings& settings) {
+         settings.public_url = read_http_url(field);
+         if (settings.public_url->ends_with('/')) settings.public_url->pop_back();
+     },
+     [](const Settings& settings) { return when_present(settings.public_url); }},
+    {"connectors", "none", "[Connectors](connectors.md) by name",
+     [](const Field& field, Settings& settings) { settings.connectors = field.object(); },
+     [](const Settings& settings) {
+         return settings.connectors.as_object().empty() ? std::nullopt : Written(settings.connectors);
+     }},
     {"limits", "below", "Any of the limits below",
      [](const Field& field, Settings& settings) { settings.limits = read_limits(field); },
      [](const Settings&) { return Written(); }},
@@ -201,6 +212,14 @@ bool is_web_origin(std::string_view text) {
     if (parts.size() == 1) return good_host;
     return good_host && parts.size() == 2 && !parts[1].empty() && parts[1].size() <= 5 &&
            std::ranges::all_of(parts[1], is_digit);
+}
+
+const std::string& read_http_url(const Field& field) {
+    const std::string& url = field.string();
+    const bool has_scheme = url.starts_with("https://") || url.starts_with("http://");
+    if (!has_scheme || url.ends_with("//") || !is_made_of(url, "-._~:/?#[]@!$&'()*+,;=%"))
+        field.fail("expected an address such as https://bridge.example");
+    return url;
 }
 
 bool is_hook_name(std::string_view text) {

@@ -31,6 +31,10 @@ struct Settings {
     std::optional<std::string> environment;
     std::optional<std::int64_t> signal_version;
     std::vector<std::string> hosts;
+    /// Without a final slash.
+    std::optional<std::string> public_url;
+    /// As written: the connectors' own library reads and checks it.
+    Json connectors = JsonObject{};
     Limits limits;
 
     /// What is allowed but probably not meant, such as a member that nothing reads.
@@ -50,6 +54,8 @@ std::string settings_reference();
 
 /// `http://` or `https://`, a host name and an optional port: what a browser sends as `Origin`.
 bool is_web_origin(std::string_view text);
+/// Reads an `http://` or `https://` address.
+const std::string& read_http_url(const Field& field);
 /// 1 to 64 letters, digits, `_` and `-`.
 bool is_hook_name(std::string_view text);
 

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "reality/bridge/core/log.hpp"
+
+namespace reality {
+
+/// A source that the daemon runs as its child.
+struct SourceProgram {
+    std::string tenant_id;
+    /// The connector's name.
+    std::string name;
+    /// The program and its arguments. No shell reads them.
+    std::vector<std::string> command;
+    /// The bridge's directory, in which it runs.
+    std::string directory;
+    /// Its entry in config.json, without the rules.
+    Json entry;
+    /// Where it reaches the daemon, and the `Host` that chooses its tenant, if any.
+    std::string bridge_url;
+    std::string host;
+    /// A token for this connector alone, valid until the given time. Called on the loop.
+    std::function<std::string(std::int64_t expires_at_ms)> mint_token;
+};
+
+struct SourceHealth {
+    /// `starting`, `running`, `failing` (it runs, and says that it cannot work), `restarting` or `stopped`.
+    std::string_view state;
+    std::int64_t restarts = 0;
+    /// Inputs that it reported as unusable.
+    std::int64_t rejected_inputs = 0;
+    /// Why it last failed or ended, and when.
+    std::string last_error;
+    std::int64_t last_error_at_ms = 0;
+};
+
+/// Keeps sources running, and folds their logs and health into the daemon's. They end with the daemon,
+/// even when it is killed. For the loop's thread only.
+class Supervisor {
+public:
+    Supervisor(Loop& loop, Log& log);
+    /// Kills whatever still runs.
+    ~Supervisor();
+
+    void start(SourceProgram program);
+    /// Nothing for a source that was never started here.
+    std::optional<SourceHealth> health(std::string_view tenant_id, std::string_view name) const;
+
+    /// Asks every source to finish, and restarts none. Those that take more than 3 seconds are killed.
+    void stop();
+    /// True when no source is running.
+    bool is_stopped() const;
+
+private:
+    class Children;
+    std::unique_ptr<Children> children_;
+};
+
+}  // namespace reality

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "reality/codec/json/field.hpp"
+
+namespace reality {
+
+inline constexpr std::size_t event_id_length_max = 1024;
+inline constexpr std::size_t event_kind_length_max = 128;
+inline constexpr std::size_t event_sender_length_max = 512;
+inline constexpr std::size_t event_depth_max = 64;
+inline constexpr std::size_t events_per_request_max = 500;
+
+/// Something that happened outside. Rules read it; only a keyed hash of `sender` and a hash of `id` are kept.
+struct Event {
+    /// The same each time the source delivers this event, and unique within its connector.
+    std::string id;
+    std::string kind;
+    /// Who did it, as a stable id compared exactly. Empty when nobody did.
+    std::string sender;
+    /// The sender's own words.
+    std::string text;
+    Json data;
+
+    /// For a provider that leaves part of its request unsigned: something that is signed and used once.
+    /// An event that differs from the first one seen with it is a replay.
+    std::string nonce;
+};
+
+/// Reads `{id, kind, sender, text, data}`. Only `id` is required. An `id` or `sender` may be an integer,
+/// and null stands for absent. Throws `Error` naming the member.
+Event read_event(const Field& field);
+Json event_json(const Event& event);
+
+/// What became of an event, or of a request that never gave one.
+enum class EventOutcome {
+    accepted,
+    broadcast,
+    scheduled,
+    duplicate,
+    linked,
+    unlinked,
+    no_rule,
+    not_linked,
+    unknown_player,
+    backlog_full,
+    wrong_code,
+    throttled,
+    bad_signature,
+    stale,
+    too_large,
+    unreadable,
+};
+
+/// The API's spelling, such as `no-rule`.
+std::string_view outcome_code(EventOutcome outcome);
+std::optional<EventOutcome> outcome_from_code(std::string_view code);
+/// A short sentence that the sender may be shown. It repeats nothing that they wrote.
+std::string_view outcome_sentence(EventOutcome outcome);
+
+}  // namespace reality
