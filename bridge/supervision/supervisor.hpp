@@ -20,6 +20,16 @@ struct SourceProgram {
     std::string host;
     /// A token for this connector alone, valid until the given time. Called on the loop.
     std::function<std::string(std::int64_t expires_at_ms)> mint_token;
+    /// Variables of the daemon's environment that it must not inherit: other connectors' secrets.
+    std::vector<std::string> withheld_variables;
+};
+
+struct SupervisionTimes {
+    /// The pause before a restart doubles from the first to the last. A run as long as the last resets it.
+    std::int64_t first_pause_ms = 500;
+    std::int64_t last_pause_ms = 60'000;
+    /// A token is renewed once a quarter of this has passed.
+    std::int64_t token_life_ms = 3'600'000;
 };
 
 struct SourceHealth {
@@ -37,7 +47,7 @@ struct SourceHealth {
 /// even when it is killed. For the loop's thread only.
 class Supervisor {
 public:
-    Supervisor(Loop& loop, Log& log);
+    Supervisor(Loop& loop, Log& log, SupervisionTimes times = {});
     /// Kills whatever still runs.
     ~Supervisor();
 

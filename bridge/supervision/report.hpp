@@ -1,0 +1,44 @@
+#pragma once
+
+#include "reality/bridge/supervision/supervisor.hpp"
+#include "reality/connectors/kit/child/contract.hpp"
+
+namespace reality {
+
+/// Turns what one source prints, and how it ends, into its health and the daemon's log.
+class SourceReport {
+public:
+    static constexpr std::size_t line_bytes_max = 4096;
+    static constexpr std::size_t text_bytes_max = 1024;
+    static constexpr std::int64_t window_ms = 10'000;
+    static constexpr std::int64_t lines_per_window_max = 100;
+
+    SourceReport(Log& log, const SourceProgram& program);
+
+    const SourceHealth& health() const { return health_; }
+
+    void started(int pid, std::int64_t now_ms);
+    void printed(const Line& line, std::int64_t now_ms);
+    /// Call often while it runs.
+    void tick(std::int64_t now_ms);
+    void failed(std::string_view event, const std::string& reason, std::int64_t now_ms);
+    void will_restart(const std::string& ending, std::int64_t pause_ms, std::int64_t now_ms);
+    void stopped(const std::string& ending);
+
+private:
+    void note_health(const Json& record, std::int64_t now_ms);
+    void close_window(std::int64_t now_ms);
+    /// Writes unless the window's lines are spent.
+    void relay(LogLevel level, std::string_view event, const JsonObject& members);
+    void write(LogLevel level, std::string_view event, const JsonObject& members);
+
+    Log& log_;
+    JsonObject identity_;
+    SourceHealth health_{.state = "starting"};
+    std::int64_t started_at_ms_ = 0;
+    std::string last_words_;
+    std::int64_t window_start_ms_ = 0;
+    std::int64_t window_lines_ = 0;
+};
+
+}  // namespace reality

@@ -1,0 +1,178 @@
+#include "reality/bridge/supervision/supervisor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <csignal>
+#include <list>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "reality/bridge/supervision/report.hpp"
+#include "reality/codec/system/system.hpp"
+#include "reality/connectors/kit/child/child.hpp"
+
+namespace reality {
+namespace {
+
+// The loop looks in on each source on a timer. That needs no thread, and since a look reads one pipeful,
+// a source that floods its output slows only itself.
+constexpr std::int64_t look_ms = 100;
+constexpr std::int64_t stopping_look_ms = 5;
+constexpr std::int64_t token_retry_ms = 10'000;
+
+// Absolute, because the source runs in another working directory.
+std::string token_folder(const std::string& directory) {
+    std::array<char, PATH_MAX> resolved{};
+    return (::realpath(directory.c_str(), resolved.data()) ? resolved.data() : directory) + "/.run";
+}
+
+class Supervised {
+public:
+    Supervised(Loop& loop, Log& log, const SupervisionTimes& times, SourceProgram program)
+        : loop_(loop),
+          times_(times),
+          program_(std::move(program)),
+          token_folder_(token_folder(program_.directory)),
+          token_file_(token_folder_ + "/" + program_.name + ".token"),
+          report_(log, program_),
+          pause_ms_(times.first_pause_ms),
+          timer_(loop.make_timer([this] { child_ ? look() : launch(); })) {
+        launch();
+    }
+    Supervised(const Supervised&) = delete;
+    Supervised& operator=(const Supervised&) = delete;
+
+    ~Supervised() {
+        ::unlink(token_file_.c_str());
+        ::rmdir(token_folder_.c_str());  // The last source succeeds.
+    }
+
+    const SourceProgram& program() const { return program_; }
+    const SourceHealth& health() const { return report_.health(); }
+    bool is_running() const { return child_.has_value(); }
+
+    void stop() {
+        if (kill_at_ms_) return;
+        kill_at_ms_ = steady_clock_ms() + source_stop_ms;
+        if (child_) {
+            child_->signal(SIGTERM);
+            timer_->start(stopping_look_ms);
+        } else {
+            report_.stopped("was not running");
+        }
+    }
+
+private:
+    void launch() {
+        if (kill_at_ms_) return;
+        launched_at_ms_ = steady_clock_ms();
+        try {
+            renew_token();
+            const Briefing briefing{program_.bridge_url, program_.host, program_.name, token_file_,
+                                    program_.entry};
+            child_.emplace(Launch{.command = program_.command,
+                                  .directory = program_.directory,
+                                  .environment = source_environment(briefing, program_.withheld_variables)});
+        } catch (const std::exception& error) {
+            restart_later(error.what());
+            return;
+        }
+        report_.started(child_->pid(), loop_.now_ms());
+        timer_->start(look_ms);
+    }
+
+    void look() {
+        const std::int64_t now_ms = loop_.now_ms();
+        report_.tick(now_ms);
+        // Asked before reading, so that its last lines are not missed.
+        const std::optional<int> ending = child_->ending();
+        for (const Line& line : lines_.feed(child_->read())) report_.printed(line, now_ms);
+        if (ending) {
+            for (const Line& line : lines_.finish()) report_.printed(line, now_ms);
+            child_.reset();
+            kill_at_ms_ ? report_.stopped(describe_ending(*ending)) : restart_later(describe_ending(*ending));
+            return;
+        }
+        if (kill_at_ms_ && steady_clock_ms() >= *kill_at_ms_) child_->signal(SIGKILL);
+        keep_token_fresh(now_ms);
+        timer_->start(kill_at_ms_ ? stopping_look_ms : look_ms);
+    }
+
+    void restart_later(const std::string& ending) {
+        if (steady_clock_ms() - launched_at_ms_ >= times_.last_pause_ms) pause_ms_ = times_.first_pause_ms;
+        report_.will_restart(ending, pause_ms_, loop_.now_ms());
+        timer_->start(pause_ms_);
+        pause_ms_ = std::min(pause_ms_ * 2, times_.last_pause_ms);
+    }
+
+    // By the wall clock, on which tokens expire: it jumps when a machine wakes, and timers do not.
+    void keep_token_fresh(std::int64_t now_ms) {
+        if (now_ms < renew_at_ms_) return;
+        try {
+            renew_token();
+        } catch (const std::exception& error) {
+            renew_at_ms_ = now_ms + token_retry_ms;
+            report_.failed("source.token-failed", error.what(), now_ms);
+        }
+    }
+
+    void renew_token() {
+        const std::int64_t now_ms = loop_.now_ms();
+        ::mkdir(token_folder_.c_str(), 0700);  // Writing reports a failure.
+        write_token_file(token_file_, program_.mint_token(now_ms + times_.token_life_ms));
+        renew_at_ms_ = now_ms + times_.token_life_ms / 4;
+    }
+
+    Loop& loop_;
+    SupervisionTimes times_;
+    SourceProgram program_;
+    std::string token_folder_;
+    std::string token_file_;
+    SourceReport report_;
+    LineSplitter lines_{SourceReport::line_bytes_max};
+    std::optional<Child> child_;
+    std::int64_t pause_ms_;
+    std::int64_t launched_at_ms_ = 0;
+    std::int64_t renew_at_ms_ = 0;
+    /// Set once it has been asked to stop.
+    std::optional<std::int64_t> kill_at_ms_;
+    std::unique_ptr<Timer> timer_;
+};
+
+}  // namespace
+
+class Supervisor::Children {
+public:
+    Loop& loop;
+    Log& log;
+    SupervisionTimes times;
+    std::list<Supervised> sources;
+};
+
+Supervisor::Supervisor(Loop& loop, Log& log, SupervisionTimes times)
+    : children_(std::make_unique<Children>(Children{loop, log, times, {}})) {}
+
+Supervisor::~Supervisor() = default;
+
+void Supervisor::start(SourceProgram program) {
+    children_->sources.emplace_back(children_->loop, children_->log, children_->times, std::move(program));
+}
+
+std::optional<SourceHealth> Supervisor::health(std::string_view tenant_id, std::string_view name) const {
+    for (const Supervised& source : children_->sources) {
+        if (source.program().tenant_id == tenant_id && source.program().name == name) return source.health();
+    }
+    return std::nullopt;
+}
+
+void Supervisor::stop() {
+    for (Supervised& source : children_->sources) source.stop();
+}
+
+bool Supervisor::is_stopped() const {
+    return std::ranges::none_of(children_->sources, &Supervised::is_running);
+}
+
+}  // namespace reality
