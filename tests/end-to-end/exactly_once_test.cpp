@@ -1,78 +1,11 @@
 #include <atomic>
 #include <thread>
 
-#include "reality/codec/json/parse.hpp"
-#include "reality/codec/json/write.hpp"
-#include "reality/codec/text/ascii.hpp"
-#include "reality/tests/support/bridge.hpp"
+#include "reality/tests/support/device.hpp"
 #include "reality/tests/support/test.hpp"
 
 namespace reality::test {
 namespace {
-
-Words game_command(Words words) {
-    words.insert(words.begin(), program_path("reality-game"));
-    words.push_back("--game=" + source_path("examples/lighthouse/game.json"));
-    return words;
-}
-
-TestBridge lighthouse_bridge() {
-    return TestBridge({.limits = without_quotas(), .manifest = run(game_command({"manifest"})).output});
-}
-
-/// One installation of the lighthouse game, with its link and its save.
-class Device {
-public:
-    Device(const TestBridge& bridge, const std::string& player_name) {
-        // `reality-game pair` waits two seconds between looks at its code, so only the demo runs it.
-        const std::string code = bridge.request_code().text("code");
-        REQUIRE(bridge.command({"pair", code, "--name=" + player_name}).exit_code == 0);
-        player_ = bridge.claimed_player(code);
-        files_.write("link.json", compact_json(JsonObject{{"bridge", bridge.url()},
-                                                          {"playerId", player_.id},
-                                                          {"capability", player_.capability},
-                                                          {"sessionId", player_.session_id}}));
-    }
-
-    const PairedPlayer& player() const { return player_; }
-
-    Words listen_command(const Words& flags = {}) const {
-        Words words =
-            game_command({"listen", "--save=" + files_ / "save.json", "--link=" + files_ / "link.json"});
-        words.insert(words.end(), flags.begin(), flags.end());
-        return words;
-    }
-
-    /// Plays until the save holds `sequence`. Returns the sequences that took effect on the way.
-    Sequences play_until(std::int64_t sequence, Words flags = {}) const {
-        flags.push_back("--until=" + std::to_string(sequence));
-        const Finished finished = run(listen_command(flags));
-        INFO(finished.errors);
-        REQUIRE(finished.exit_code == 0);
-        Sequences applied;
-        for (const std::string_view text : split(finished.output, '\n')) {
-            const Json line = try_parse_json(text).value_or(Json());
-            if (line["outcome"] == Json("applied")) applied.push_back(line["sequence"].integer().value());
-        }
-        return applied;
-    }
-
-    std::string save() const { return files_.read("save.json"); }
-    void replace_save(std::string_view save) const { files_.write("save.json", save); }
-
-    /// Every signal here opens the door, so no save may ever count otherwise than its cursor.
-    std::int64_t door_openings() const {
-        if (!files_.exists("save.json")) return 0;
-        const Json state = parse_json(save())["state"];
-        const std::int64_t openings = state["flags"]["door_openings"].integer().value_or(0);
-        REQUIRE(state["reality"]["cursor"].integer().value_or(0) == openings);
-        return openings;
-    }
-
-private:
-    TempDir files_;
-    PairedPlayer player_;
-};
 
 /// Connectors that each send one key after another, and resend until the bridge answers.
 class Load {
