@@ -19,28 +19,20 @@ HookReply twilio_reply(std::optional<EventOutcome> outcome) {
             .body = "<Response><Message>" + std::string(outcome_sentence(known)) + "</Message></Response>"};
 }
 
-// The address in a header such as `"Ada <3" <ada@example.org> (home)`.
+// The address in `Ada <ada@example.org>` or `ada@example.org (Ada)`. Mailgun decodes the name, which may
+// then hold any punctuation, so the header is read from its end.
 std::string mail_address(std::string_view header) {
-    std::string address;
-    bool is_quoted = false;
-    int comment_depth = 0;
-    for (std::size_t at = 0; at < header.size(); ++at) {
-        const char c = header[at];
-        if (c == '\\') {
-            ++at;
-        } else if (comment_depth > 0 || (c == '(' && !is_quoted)) {
-            if (c == '(') ++comment_depth;
-            if (c == ')') --comment_depth;
-        } else if (c == '"') {
-            is_quoted = !is_quoted;
-        } else if (c == '<' && !is_quoted) {
-            // Mailgun decodes the name, which may then hold anything; the address is what comes last.
-            address.clear();
-        } else if (c != '>' || is_quoted) {
-            address += c;
-        }
+    header = trim(header);
+    for (int depth = 0; !header.empty() && (depth > 0 || header.back() == ')');) {
+        if (header.back() == ')') ++depth;
+        if (header.back() == '(') --depth;
+        header = trim(header.substr(0, header.size() - 1));
     }
-    return address.find('@') == std::string::npos ? "" : to_lower(trim(address));
+    if (header.ends_with('>')) {
+        header.remove_suffix(1);
+        header.remove_prefix(header.rfind('<') + 1);
+    }
+    return header.find('@') == std::string_view::npos ? "" : to_lower(trim(header));
 }
 
 // By lower-case name. The first of a repeated header is the one that the last server added.

@@ -1,0 +1,2 @@
+reality_tests(hooks FOLDERS . LINK reality::hooks OpenSSL::Crypto Threads::Threads
+    PROGRAMS reality-bridge reality-game)
