@@ -2,9 +2,11 @@ add_subdirectory(tokens)
 
 reality_library(bridge_core FOLDERS core PUBLIC reality::codec PRIVATE spdlog::spdlog)
 reality_library(store FOLDERS store store/sqlite PUBLIC reality::bridge_core PRIVATE SQLite::SQLite3 Threads::Threads)
+add_subdirectory(supervision)
 
 # The rules and the routes. Only reality::http knows of sockets.
-reality_library(bridge FOLDERS ledger delivery api PUBLIC reality::config reality::store reality::tokens)
+reality_library(bridge FOLDERS ledger delivery api
+    PUBLIC reality::hooks reality::store reality::supervision reality::tokens)
 reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::headers Threads::Threads)
 # Beast 1.81 asserts, wrongly, that the last chunk of a body never arrives in small pieces.
 target_compile_definitions(reality_http PRIVATE BOOST_DISABLE_ASSERTS)

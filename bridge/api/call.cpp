@@ -1,11 +1,19 @@
 #include "reality/bridge/api/call.hpp"
 
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
 #include "reality/codec/json/parse.hpp"
+#include "reality/codec/text/ascii.hpp"
 
 namespace reality {
 
-Site::Site(Settings settings, bool among_several)
-    : tenant(std::move(settings), among_several),
+Site::Site(Runtime& runtime, const TenantSetup& setup, bool among_several)
+    : tenant(setup.settings, among_several),
+      directory(setup.directory),
+      connectors(setup.connectors),
+      scheduler(runtime, tenant),
       anonymous(tenant.settings.limits.anonymous_per_minute, 60'000),
       failures(tenant.settings.limits.failures_per_minute, 60'000),
       pairings(tenant.settings.limits.pairings_per_address, 600'000) {}
@@ -13,11 +21,24 @@ Site::Site(Settings settings, bool among_several)
 std::optional<ConnectorToken> Site::verified_token(std::string_view text) {
     auto& cache = text.size() <= 2048 ? tokens_ : long_tokens_;
     if (const ConnectorToken* known = cache.find(text)) return *known;
-    try {
-        return cache.put(text, ConnectorToken::verify(text, tenant.settings.root_public_key));
-    } catch (const Error&) {
-        return std::nullopt;
+    for (const std::string& root : {tenant.settings.root_public_key, own_root_.public_key()}) {
+        try {
+            return cache.put(text, ConnectorToken::verify(text, root));
+        } catch (const Error&) {
+            continue;
+        }
     }
+    return std::nullopt;
+}
+
+std::string Site::mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const {
+    const Settings& settings = tenant.settings;
+    return mint_token({.connector = connector,
+                       .game_id = settings.manifest.game_id,
+                       .audience = settings.audience,
+                       .may_hand_over = true,
+                       .expires_at_ms = expires_at_ms},
+                      own_root_);
 }
 
 const std::string& Call::raw_body() const {
@@ -25,14 +46,22 @@ const std::string& Call::raw_body() const {
     return request.body;
 }
 
-Json Call::body() const {
-    constexpr std::size_t body_depth_max = 32;
+Json Call::body(std::size_t depth_max) const {
     if (raw_body().empty()) return JsonObject{};
     return reading_body([&] {
-        Json body = parse_json(request.body, body_depth_max);
+        Json body = parse_json(request.body, depth_max);
         Field(body).object();
         return body;
     });
+}
+
+std::int64_t Call::number(std::string_view parameter, std::int64_t most) const {
+    return static_cast<std::int64_t>(lenient_number(request.parameter(parameter), static_cast<double>(most)));
+}
+
+void Call::hand_on(const Acceptance& acceptance) const {
+    if (acceptance.due_at_ms) site.scheduler.expect(*acceptance.due_at_ms);
+    if (!acceptance.signal.jws.empty()) runtime.hub.publish(acceptance.player, acceptance.signal);
 }
 
 TokenContext Call::token_context() const {
@@ -45,6 +74,14 @@ TokenContext Call::token_context() const {
 void Call::require_operator() const {
     if (!equals_in_constant_time(sha256_hex(request.bearer()), settings().admin_token_hash))
         throw Refusal(problems::admin);
+}
+
+double lenient_number(std::string_view text, double most) {
+    text = trim(text);
+    double value = 0;
+    const char* end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, value).ptr != end || std::isnan(value)) return 0;
+    return std::clamp(value, 0.0, most);
 }
 
 }  // namespace reality

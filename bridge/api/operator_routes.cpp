@@ -13,6 +13,7 @@ constexpr std::int64_t export_page = 500;
 struct Exported {
     Player player;
     std::vector<Capability> capabilities;
+    std::vector<SenderLink> senders;
 };
 
 Json exported_player(const Exported& exported) {
@@ -25,6 +26,7 @@ Json exported_player(const Exported& exported) {
     json.set("sessionId", player.session_id);
     json.set_present("origin", player.origin);
     json.set_present("name", player.name);
+    if (!exported.senders.empty()) json.set("senders", senders_json(exported.senders));
     return json;
 }
 
@@ -37,6 +39,38 @@ Json exported_signal(Signer& signer, const Player& player, const StoredSignal& s
                       {"at", signal.received_at_ms},
                       {"kid", signer.kid()},
                       {"payload", parse_json(signal_payload(signer.payload(player, signal)))}};
+}
+
+Json connector_json(const Call& call, const Connector& connector) {
+    JsonObject outcomes;
+    for (const auto& [outcome, count] : call.site.outcome_counts[connector.name])
+        outcomes.set(std::string(outcome), count);
+    JsonObject json{{"name", connector.name},
+                    {"type", connector.type},
+                    {"path", connector_path(connector)},
+                    {"rules", connector.rules.size()},
+                    {"outcomes", outcomes}};
+    if (const auto health = call.runtime.supervisor.health(call.settings().tenant(), connector.name)) {
+        json.set("state", health->state);
+        json.set("restarts", health->restarts);
+        json.set("rejectedInputs", health->rejected_inputs);
+        if (!health->last_error.empty()) {
+            json.set("lastError", health->last_error);
+            json.set("lastErrorAt", health->last_error_at_ms);
+        }
+    }
+    return json;
+}
+
+Json history_json(const HistoryEntry& entry) {
+    JsonObject json{{"number", entry.number},
+                    {"at", entry.at_ms},
+                    {"connector", entry.connector},
+                    {"kind", entry.kind},
+                    {"outcome", entry.outcome}};
+    json.set_present("signal", entry.signal);
+    json.set_present("playerId", entry.player_id);
+    return json;
 }
 
 std::string read_revocation_id(const Json& value) {
@@ -73,7 +107,8 @@ Task<Response> get_player(const Call& call) {
     call.require_operator();
     const Exported exported = co_await call.read([&](const Ledger& ledger) {
         const Player player = ledger.known_player(call.argument);
-        return Exported{player, ledger.tables.capabilities_of(player.key)};
+        return Exported{player, ledger.tables.capabilities_of(player.key),
+                        ledger.tables.connectors().senders_of(player.key)};
     });
     const Player& player = exported.player;
 
@@ -105,6 +140,30 @@ Task<Response> delete_player(const Call& call) {
     call.runtime.hub.end(erased);
     call.runtime.log.info("player.forgotten");
     co_return Response();
+}
+
+Task<Response> get_connectors(const Call& call) {
+    call.require_operator();
+    JsonArray connectors;
+    for (const auto& [name, connector] : call.site.connectors)
+        connectors.push_back(connector_json(call, connector));
+    co_return list_response("connectors", std::move(connectors));
+}
+
+Task<Response> get_history(const Call& call) {
+    call.require_operator();
+    HistoryQuery query{.before = call.number("before"), .limit = call.number("limit", 1000)};
+    if (query.before == 0) query.before = safe_integer_max;
+    if (query.limit == 0) query.limit = 100;
+    if (std::string name = call.request.parameter("connector"); !name.empty())
+        query.connector = std::move(name);
+
+    const auto entries = co_await call.read([&](const Ledger& ledger) {
+        return ledger.tables.connectors().read_history(ledger.tenant_id(), query);
+    });
+    JsonArray events;
+    for (const HistoryEntry& entry : entries) events.push_back(history_json(entry));
+    co_return list_response("events", std::move(events));
 }
 
 }  // namespace reality

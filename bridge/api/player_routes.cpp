@@ -1,29 +1,13 @@
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/delivery/subscriptions.hpp"
-#include "reality/codec/text/ascii.hpp"
 
 namespace reality {
 namespace {
 
 constexpr std::int64_t poll_page_max = 1000;
 constexpr double poll_wait_max_s = 55;
-
-// What is no number, or is negative, counts as 0: a client with a garbled cursor starts again.
-double lenient_number(std::string_view text, double most) {
-    text = trim(text);
-    double value = 0;
-    const char* end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, value).ptr != end || std::isnan(value)) return 0;
-    return std::clamp(value, 0.0, most);
-}
-
-std::int64_t lenient_integer(std::string_view text, std::int64_t most = safe_integer_max) {
-    return static_cast<std::int64_t>(lenient_number(text, static_cast<double>(most)));
-}
 
 Response page_response(Page page) {
     const std::int64_t last = page.link.player.last_sequence;
@@ -44,10 +28,10 @@ Response page_response(Page page) {
 }  // namespace
 
 Task<Response> get_signals(const Call& call) {
-    const std::int64_t after = lenient_integer(call.request.parameter("after"));
+    const std::int64_t after = call.number("after");
     const auto wait_ms =
         static_cast<std::int64_t>(1000 * lenient_number(call.request.parameter("wait"), poll_wait_max_s));
-    std::int64_t limit = lenient_integer(call.request.parameter("limit"), poll_page_max);
+    std::int64_t limit = call.number("limit", poll_page_max);
     if (limit == 0) limit = poll_page_max;
 
     Page page = co_await call.runtime.fetch_page(call.site.tenant, call.capability_hash(), after, limit);
@@ -61,8 +45,8 @@ Task<Response> get_signals(const Call& call) {
 }
 
 Task<Response> get_events(const Call& call) {
-    const std::int64_t after = std::max(lenient_integer(call.request.parameter("after")),
-                                        lenient_integer(call.request.header("last-event-id")));
+    const double last_event_id = lenient_number(call.request.header("last-event-id"), safe_integer_max);
+    const std::int64_t after = std::max(call.number("after"), static_cast<std::int64_t>(last_event_id));
     const Page page = co_await call.runtime.fetch_page(call.site.tenant, call.capability_hash(), after, 0);
     call.runtime.hub.admit(call.site.tenant, page.link.player.key);
 
@@ -92,6 +76,32 @@ Task<Response> post_unlink(const Call& call) {
     call.runtime.hub.end(ended.player.key, ended.capability.hash);
     call.runtime.log.info("player.unlinked", {{"playerId", ended.player.id}});
     co_return Response();
+}
+
+Task<Response> get_senders(const Call& call) {
+    const auto senders = co_await call.read([&](const Ledger& ledger) {
+        return ledger.tables.connectors().senders_of(find_link(ledger, call.capability_hash()).player.key);
+    });
+    co_return list_response("senders", senders_json(senders));
+}
+
+Task<Response> delete_sender(const Call& call) {
+    co_await call.write([&](const Ledger& ledger) {
+        const auto senders =
+            ledger.tables.connectors().senders_of(find_link(ledger, call.capability_hash()).player.key);
+        const auto sender = std::ranges::find(senders, call.argument, &SenderLink::id);
+        if (sender == senders.end()) throw Refusal(problems::unknown_sender);
+        ledger.tables.connectors().erase_sender(sender->hash);
+    });
+    co_return Response();
+}
+
+JsonArray senders_json(const std::vector<SenderLink>& senders) {
+    JsonArray list;
+    for (const SenderLink& sender : senders)
+        list.emplace_back(JsonObject{
+            {"id", sender.id}, {"connector", sender.connector}, {"linkedAt", sender.linked_at_ms}});
+    return list;
 }
 
 }  // namespace reality

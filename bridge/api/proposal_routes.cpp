@@ -7,17 +7,47 @@ namespace {
 
 constexpr std::size_t batch_size_max = 500;
 
+int acceptance_status(const Acceptance& acceptance) {
+    return acceptance.duplicate ? 200 : 202;
+}
+
+JsonObject acceptance_json(const Acceptance& acceptance) {
+    JsonObject json{{"id", acceptance.id}};
+    if (acceptance.signal.sequence > 0) json.set("sequence", acceptance.signal.sequence);
+    json.set("duplicate", acceptance.duplicate);
+    return json;
+}
+
+void announce_acceptance(const Call& call, const Proposal& proposal, const Acceptance& acceptance) {
+    if (acceptance.duplicate) return;
+    call.hand_on(acceptance);
+    Log& log = call.runtime.log;
+    if (proposal.is_broadcast()) {
+        log.info("broadcast.accepted", {{"signal", proposal.signal}, {"dueAt", *acceptance.due_at_ms}});
+    } else if (acceptance.due_at_ms) {
+        log.info("signal.scheduled", {{"playerId", proposal.player_id},
+                                      {"signal", proposal.signal},
+                                      {"dueAt", *acceptance.due_at_ms}});
+    } else {
+        log.info("signal.accepted", {{"playerId", proposal.player_id},
+                                     {"sequence", acceptance.signal.sequence},
+                                     {"signal", proposal.signal}});
+    }
+}
+
 // One proposal on its way from a request's body to its answer.
 class Submission {
 public:
-    Submission(const Json& body, const Manifest& manifest) {
-        attempt([&] { proposal_ = read_proposal(body, manifest); });
+    Submission(const Json& body, const Manifest& manifest, Audience audience = Audience::one_player) {
+        attempt([&] { proposal_ = read_proposal(body, manifest, audience); });
     }
 
     void authorise(const std::optional<ConnectorToken>& token, const TokenContext& context) {
         attempt([&] {
             if (!token) throw Refusal(problems::token_format);
-            allowed_ = token->may_propose(context, {proposal_.player_id, proposal_.source, proposal_.signal});
+            const ProposalRequest request{proposal_.player_id, proposal_.source, proposal_.signal};
+            allowed_ = proposal_.is_broadcast() ? token->may_broadcast(context, request)
+                                                : token->may_propose(context, request);
         });
     }
 
@@ -29,31 +59,17 @@ public:
         });
     }
 
-    void announce(Runtime& runtime) const {
-        if (refusal_ && refusal_->problem.is_bad_credential()) {
-            runtime.log.warning("signal.refused",
-                                {{"code", refusal_->problem.code}, {"signal", proposal_.signal}});
-        }
-        if (refusal_ || acceptance_.duplicate) return;
-        runtime.hub.publish(acceptance_.player, acceptance_.signal);
-        runtime.log.info("signal.accepted", {{"playerId", proposal_.player_id},
-                                             {"sequence", acceptance_.signal.sequence},
-                                             {"signal", proposal_.signal}});
+    void announce(const Call& call) const {
+        if (!refusal_) return announce_acceptance(call, proposal_, acceptance_);
+        if (refusal_->problem.is_bad_credential())
+            call.runtime.log.warning("signal.refused",
+                                     {{"code", refusal_->problem.code}, {"signal", proposal_.signal}});
     }
 
     const std::optional<Refusal>& refusal() const { return refusal_; }
 
-    int status() const {
-        if (refusal_) return refusal_->problem.status;
-        return acceptance_.duplicate ? 200 : 202;
-    }
-
-    JsonObject answer() const {
-        if (refusal_) return refusal_json(*refusal_);
-        return {{"id", acceptance_.id},
-                {"sequence", acceptance_.signal.sequence},
-                {"duplicate", acceptance_.duplicate}};
-    }
+    int status() const { return refusal_ ? refusal_->problem.status : acceptance_status(acceptance_); }
+    JsonObject answer() const { return refusal_ ? refusal_json(*refusal_) : acceptance_json(acceptance_); }
 
 private:
     // The first refusal stands, and later steps are skipped.
@@ -73,13 +89,14 @@ private:
     std::optional<Refusal> refusal_;
 };
 
-Task<Response> propose_one(const Call& call, const Json& body, std::string_view token_text) {
-    Submission submission(body, call.settings().manifest);
+Task<Response> propose_one(const Call& call, const Json& body, std::string_view token_text,
+                           Audience audience = Audience::one_player) {
+    Submission submission(body, call.settings().manifest, audience);
     const auto token = call.site.verified_token(token_text);
     submission.authorise(token, call.token_context());
     if (!submission.refusal())
         co_await call.write([&](const Ledger& ledger) { submission.record(ledger, *token); });
-    submission.announce(call.runtime);
+    submission.announce(call);
     if (submission.refusal()) throw Refusal(*submission.refusal());
     co_return json_response(submission.status(), submission.answer());
 }
@@ -118,6 +135,20 @@ Json demo_webhook_proposal(const Call& call, const DemoWebhook& hook) {
                       {"dedupeKey", std::string(call.argument) + ":" + id}};
 }
 
+// The operator need not spell out what the bridge knows or can make up.
+Proposal read_operator_proposal(const Call& call) {
+    Json body = call.body();
+    call.require_operator();
+    const auto& sources = call.settings().manifest.sources;
+    const auto declared = sources.find(body["signal"].text());
+    if (declared == sources.end()) throw Refusal(problems::unknown_signal);
+    body.as_object().set("source", declared->second);
+    if (!body.find("dedupeKey"))
+        body.as_object().set("dedupeKey", "operator:" + to_hex(call.runtime.entropy(16)));
+    return read_proposal(body, call.settings().manifest,
+                         body["everyone"] == true ? Audience::everyone : Audience::one_player);
+}
+
 }  // namespace
 
 Task<Response> post_signal(const Call& call) {
@@ -140,15 +171,32 @@ Task<Response> post_batch(const Call& call) {
 
     JsonArray results;
     for (const Submission& submission : submissions) {
-        submission.announce(call.runtime);
+        submission.announce(call);
         results.emplace_back(submission.answer()).as_object().set("status", submission.status());
     }
-    JsonObject answer;
-    answer.set("results", std::move(results));
-    co_return json_response(200, std::move(answer));
+    co_return list_response("results", std::move(results));
+}
+
+Task<Response> post_broadcast(const Call& call) {
+    const Json body = call.body();
+    co_return co_await propose_one(call, body, call.request.bearer(), Audience::everyone);
+}
+
+Task<Response> post_operator_signal(const Call& call) {
+    Proposal proposal = read_operator_proposal(call);
+    const Acceptance acceptance = co_await call.write([&](const Ledger& ledger) {
+        const auto named = proposal.is_broadcast() ? std::nullopt : ledger.player_called(proposal.player_id);
+        if (named) proposal.player_id = named->id;
+        return accept_proposal(ledger, proposal, "");
+    });
+    announce_acceptance(call, proposal, acceptance);
+    co_return json_response(acceptance_status(acceptance), acceptance_json(acceptance));
 }
 
 Task<Response> post_hook(const Call& call) {
+    const auto connector = call.site.connectors.find(call.argument);
+    if (connector != call.site.connectors.end() && connector->second.provider)
+        co_return co_await post_provider_hook(call, connector->second);
     const auto hook = call.settings().webhooks.find(call.argument);
     if (hook == call.settings().webhooks.end()) throw Refusal(problems::unknown_hook);
     const Json proposal = demo_webhook_proposal(call, hook->second);

@@ -9,13 +9,21 @@ namespace {
 constexpr auto route_table = std::to_array<Route>({
     {"POST", "/v1/signals", post_signal},
     {.method = "POST", .path = "/v1/signals/batch", .handle = post_batch, .body_limit = &Limits::batch_bytes},
-    {"POST", "/v1/hooks/{name}", post_hook},
+    {"POST", "/v1/broadcasts", post_broadcast},
+    {.method = "POST", .path = "/v1/hooks/{name}", .handle = post_hook, .body_limit = &Limits::hook_bytes},
+    {.method = "POST",
+     .path = "/v1/connectors/{name}/events",
+     .handle = post_events,
+     .body_limit = &Limits::batch_bytes},
+    {"GET", "/v1/connectors/{name}/checkpoint", get_checkpoint},
 
     {"POST", "/v1/ack", post_acknowledgement},
     {"GET", "/v1/signals", get_signals},
     {"GET", "/v1/events", get_events},
     {"POST", "/v1/unlink", post_unlink},
     {"POST", "/v1/link-codes", post_link_code},
+    {"GET", "/v1/senders", get_senders},
+    {"DELETE", "/v1/senders/{name}", delete_sender},
 
     {.method = "GET", .path = "/v1/keys", .handle = get_keys, .anonymous = true},
     {.method = "GET", .path = "/v1/manifest", .handle = get_manifest, .anonymous = true},
@@ -27,6 +35,9 @@ constexpr auto route_table = std::to_array<Route>({
     {"POST", "/v1/admin/revoke", post_revocation},
     {"GET", "/v1/admin/players/{player}", get_player},
     {"DELETE", "/v1/admin/players/{player}", delete_player},
+    {"POST", "/v1/admin/signals", post_operator_signal},
+    {"GET", "/v1/admin/connectors", get_connectors},
+    {"GET", "/v1/admin/history", get_history},
 });
 
 bool fits_placeholder(std::string_view placeholder, std::string_view text) {

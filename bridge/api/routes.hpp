@@ -35,15 +35,27 @@ Task<Response> get_signals(const Call& call);
 Task<Response> get_events(const Call& call);
 Task<Response> post_acknowledgement(const Call& call);
 Task<Response> post_unlink(const Call& call);
+Task<Response> get_senders(const Call& call);
+Task<Response> delete_sender(const Call& call);
+JsonArray senders_json(const std::vector<SenderLink>& senders);
 
 // proposal_routes.cpp
 Task<Response> post_signal(const Call& call);
 Task<Response> post_batch(const Call& call);
+Task<Response> post_broadcast(const Call& call);
+Task<Response> post_operator_signal(const Call& call);
 Task<Response> post_hook(const Call& call);
+
+// connector_routes.cpp
+Task<Response> post_provider_hook(const Call& call, const Connector& connector);
+Task<Response> post_events(const Call& call);
+Task<Response> get_checkpoint(const Call& call);
 
 // operator_routes.cpp
 Task<Response> post_revocation(const Call& call);
 Task<Response> get_player(const Call& call);
 Task<Response> delete_player(const Call& call);
+Task<Response> get_connectors(const Call& call);
+Task<Response> get_history(const Call& call);
 
 }  // namespace reality

@@ -20,18 +20,59 @@ std::string_view host_without_port(std::string_view host) {
     return host.ends_with(']') ? host : host.substr(0, colon);
 }
 
+std::vector<std::string> secret_variables(const std::list<Site>& sites) {
+    std::vector<std::string> names;
+    for (const Site& site : sites) {
+        for (const auto& [name, connector] : site.connectors) {
+            for (const char* key : {"secretEnv", "previousSecretEnv"}) {
+                if (connector.entry.find(key)) names.push_back(connector.entry[key].as_string());
+            }
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
-Service::Service(Runtime& runtime, const std::vector<Settings>& tenants, ServiceOptions options)
+Service::Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, ServiceOptions options)
     : runtime_(runtime), options_(std::move(options)) {
-    for (const Settings& settings : tenants) sites_.emplace_back(settings, tenants.size() > 1);
+    for (const TenantSetup& setup : tenants) sites_.emplace_back(runtime, setup, tenants.size() > 1);
+}
+
+void Service::start_sources(const std::string& bridge_url, const std::string& runner) {
+    const std::vector<std::string> withheld = secret_variables(sites_);
+    for (const Site& site : sites_) {
+        const Settings& settings = site.tenant.settings;
+        for (const auto& [name, connector] : site.connectors) {
+            if (connector.provider != nullptr || connector.remote) continue;
+            runtime_.supervisor.start({.tenant_id = std::string(settings.tenant()),
+                                       .name = name,
+                                       .command = connector.type == "program"
+                                                      ? connector.command
+                                                      : std::vector{runner, connector.type},
+                                       .directory = site.directory.path(),
+                                       .entry = connector.entry,
+                                       .bridge_url = bridge_url,
+                                       .host = settings.hosts.empty() ? "" : settings.hosts.front(),
+                                       .mint_token = std::bind_front(&Site::mint_source_token, &site, name),
+                                       .withheld_variables = withheld});
+        }
+    }
+}
+
+void Service::close() {
+    runtime_.hub.close();
+    for (Site& site : sites_) site.scheduler.stop();
 }
 
 std::size_t Service::body_bytes_max(const Request& head) {
     const Site* site = site_for(head);
-    const Route* route = find_route(head).route;
+    const auto [route, argument] = find_route(head);
     const Limits& limits = (site ? *site : sites_.front()).tenant.settings.limits;
-    return route ? limits.*route->body_limit : limits.body_bytes;
+    // Demo webhooks share their path with providers' hooks, but not the larger limit.
+    if (!site || !route || (route->handle == post_hook && !site->connectors.contains(argument)))
+        return limits.body_bytes;
+    return limits.*route->body_limit;
 }
 
 Task<Response> Service::handle(const Request& request) {
@@ -102,12 +143,27 @@ Task<Response> Service::health(bool detailed) {
         note_store_failure(error);
         co_return status_response(503, "unavailable");
     }
-    if (!detailed) co_return status_response(200, "ok");
-    const JsonObject body{{"status", "ok"},
-                          {"tenants", sites_.size()},
-                          {"store", runtime_.store.kind()},
-                          {"streams", runtime_.hub.size()}};
-    co_return json_response(200, body);
+    if (detailed) co_return json_response(200, health_details());
+    co_return status_response(200, "ok");
+}
+
+Json Service::health_details() const {
+    JsonObject details{{"status", "ok"},
+                       {"tenants", sites_.size()},
+                       {"store", runtime_.store.kind()},
+                       {"streams", runtime_.hub.size()}};
+    // Counts only, since anyone may ask. A failing source does not fail the bridge, which still serves games.
+    JsonObject sources;
+    for (const Site& site : sites_) {
+        for (const auto& [name, connector] : site.connectors) {
+            const auto health = runtime_.supervisor.health(site.tenant.settings.tenant(), name);
+            if (!health) continue;
+            const Json* counted = sources.find(health->state);
+            sources.set(std::string(health->state), counted ? counted->as_number() + 1 : 1);
+        }
+    }
+    if (!sources.empty()) details.set("sources", std::move(sources));
+    return details;
 }
 
 void Service::add_cors_headers(const Request& request, Response& response) const {
@@ -120,7 +176,9 @@ void Service::add_cors_headers(const Request& request, Response& response) const
     response.headers.push_back({"Vary", "Origin"});
     response.headers.push_back(
         {"Access-Control-Allow-Headers", "Authorization, Content-Type, X-Web-Scumm-Tenant, X-Delete-Token"});
-    response.headers.push_back({"Access-Control-Allow-Methods", "GET, POST"});
+    response.headers.push_back({"Access-Control-Allow-Methods", request.path.starts_with("/v1/senders/")
+                                                                    ? "GET, POST, DELETE"
+                                                                    : "GET, POST"});
     // Without this a page cannot read how long to wait.
     if (response.status == 429 || response.status == 503)
         response.headers.push_back({"Access-Control-Expose-Headers", "Retry-After"});

@@ -16,7 +16,12 @@ struct ServiceOptions {
 /// The bridge's HTTP API: what every request goes through, and the health routes.
 class Service final : public Handler {
 public:
-    Service(Runtime& runtime, const std::vector<Settings>& tenants, ServiceOptions options);
+    Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, ServiceOptions options);
+
+    /// Has the supervisor run every source that is not remote. `runner` is the path of `reality-connector`.
+    void start_sources(const std::string& bridge_url, const std::string& runner);
+    /// Ends the streams, and leaves what is scheduled for the next start.
+    void close();
 
     std::size_t body_bytes_max(const Request& head) override;
     Task<Response> handle(const Request& request) override;
@@ -25,6 +30,7 @@ private:
     Site* site_for(const Request& request);
     Task<Response> dispatch(const Request& request);
     Task<Response> health(bool detailed);
+    Json health_details() const;
     void add_cors_headers(const Request& request, Response& response) const;
     void note_store_failure(const StorageError& error);
 

@@ -54,6 +54,12 @@ Response json_response(int status, const Json& body) {
     return {.status = status, .content_type = "application/json", .body = compact_json(body)};
 }
 
+Response list_response(std::string name, JsonArray items) {
+    JsonObject body;
+    body.set(std::move(name), std::move(items));
+    return json_response(200, std::move(body));
+}
+
 JsonObject refusal_json(const Refusal& refusal) {
     JsonObject body{{"error", refusal.problem.code}, {"message", refusal.problem.message}};
     for (const auto& [key, value] : refusal.details) body.set(key, value);

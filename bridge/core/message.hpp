@@ -69,6 +69,8 @@ struct Response {
 };
 
 Response json_response(int status, const Json& body);
+/// 200, with an object that holds only this list.
+Response list_response(std::string name, JsonArray items);
 JsonObject refusal_json(const Refusal& refusal);
 Response refusal_response(const Refusal& refusal);
 

@@ -47,9 +47,13 @@ inline constexpr Problem token_revoked{401, "revoked",
 inline constexpr Problem pairing_token{401, "token", "The token is missing, unreadable or revoked."};
 inline constexpr Problem signature{401, "signature",
                                    "The signature does not match the body. Check the secret."};
+inline constexpr Problem stale{401, "stale",
+                               "The timestamp is too far from the bridge's clock. Check both clocks."};
 inline constexpr Problem denied{403, "denied", "The token has expired, or does not allow this."};
 
 inline constexpr Problem unknown_game{404, "game", "This bridge serves another game."};
+inline constexpr Problem unknown_connector{404, "connector", "No source has this name."};
+inline constexpr Problem unknown_sender{404, "sender", "No such sender is linked to this player."};
 inline constexpr Problem unknown_hook{404, "hook", "No webhook has this name."};
 inline constexpr Problem unknown_code{404, "pairing", "The code is unknown or has expired."};
 inline constexpr Problem unknown_player{404, "player", "The player is unknown or has been revoked."};
@@ -68,6 +72,8 @@ inline constexpr Problem rate{429, "rate", "Too many requests. Wait, then try ag
 inline constexpr Problem too_many_codes{429, "pairings",
                                         "Too many codes are waiting. Try again when some have expired."};
 inline constexpr Problem pending{429, "pending", "The player has too many unacknowledged signals."};
+inline constexpr Problem schedule_full{429, "pending",
+                                       "Too many delayed signals and broadcasts are waiting."};
 inline constexpr Problem quota{429, "quota", "This token has used its signals for the minute."};
 inline constexpr Problem too_many_streams{429, "streams", "Too many streams are open."};
 inline constexpr Problem head_size{431, "size", "The request's headers are larger than the limit."};

@@ -4,6 +4,7 @@
 #include "reality/bridge/core/task.hpp"
 #include "reality/bridge/delivery/hub.hpp"
 #include "reality/bridge/store/store.hpp"
+#include "reality/bridge/supervision/supervisor.hpp"
 
 namespace reality {
 
@@ -12,6 +13,7 @@ struct Runtime {
     Loop& loop;
     Store& store;
     Log& log;
+    Supervisor& supervisor;
     Entropy entropy = random_bytes;
     Hub hub;
 

@@ -36,7 +36,7 @@ public:
             const bool was_overflowing = is_overflowing();
             bytes_behind_ += std::ssize(signal.jws);
             if (is_overflowing() && !was_overflowing) timer_->start(overflow_grace_ms);
-        } else if (signal.sequence == sent_ + 1 && has_room() && !may_have_expired()) {
+        } else if (signal.sequence == sent_ + 1 && !signal.jws.empty() && has_room() && !may_have_expired()) {
             send(signal);
         } else if (outlet_->unsent_bytes() == 0) {
             catch_up();

@@ -83,8 +83,7 @@ public:
     Executor executor() { return context_.get_executor(); }
     std::uint16_t port() const { return port_; }
 
-    void run(Handler& handler, const std::function<void(std::string_view)>& on_stop,
-             const std::function<bool()>& is_idle) {
+    void run(Handler& handler, const StopSteps& stop) {
         connections_.handler = &handler;
         int stop_signal = 0;
         signals_.async_wait([&](const SocketError&, int number) { stop_signal = number; });
@@ -92,13 +91,17 @@ public:
         sweep();
         while (stop_signal == 0) context_.run_one();
 
+        const std::int64_t deadline_ms = steady_clock_ms() + stop_grace_ms;
+        const auto run_until = [&](const auto& done) {
+            while (!done() && steady_clock_ms() < deadline_ms) context_.run_one();
+        };
+        stop.begin(stop_signal == SIGINT ? "SIGINT" : "SIGTERM");
+        run_until(stop.may_close);
         connections_.stopping = true;
         acceptor_.close();
-        on_stop(stop_signal == SIGINT ? "SIGINT" : "SIGTERM");
+        stop.close();
         connections_.sweep();
-        const std::int64_t deadline_ms = steady_clock_ms() + stop_grace_ms;
-        while ((!connections_.open.empty() || !is_idle()) && steady_clock_ms() < deadline_ms)
-            context_.run_one();
+        run_until([&] { return connections_.open.empty() && stop.is_idle(); });
     }
 
 private:
@@ -152,9 +155,8 @@ std::uint16_t Server::port() const {
     return listener_->port();
 }
 
-void Server::run(Handler& handler, const std::function<void(std::string_view)>& on_stop,
-                 const std::function<bool()>& is_idle) {
-    listener_->run(handler, on_stop, is_idle);
+void Server::run(Handler& handler, const StopSteps& stop) {
+    listener_->run(handler, stop);
 }
 
 std::int64_t Server::now_ms() const {

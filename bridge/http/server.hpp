@@ -13,6 +13,17 @@ struct ServerOptions {
     std::int64_t idle_ms = 0;
 };
 
+/// What the server calls once SIGINT or SIGTERM has come, in this order. All of it may take 5 seconds.
+struct StopSteps {
+    /// Given the signal's name.
+    std::function<void(std::string_view)> begin;
+    /// Requests are still taken until this holds.
+    std::function<bool()> may_close;
+    std::function<void()> close;
+    /// Awaited, along with the answers to the requests under way.
+    std::function<bool()> is_idle;
+};
+
 /// The real event loop, and the HTTP/1.1 listener on it.
 class Server final : public Loop {
 public:
@@ -22,10 +33,8 @@ public:
 
     std::uint16_t port() const;
 
-    /// Serves until SIGINT or SIGTERM. Then it calls `on_stop` with the signal's name, takes no more
-    /// requests, and returns when those under way are answered and `is_idle` holds, or after 5 seconds.
-    void run(Handler& handler, const std::function<void(std::string_view)>& on_stop,
-             const std::function<bool()>& is_idle);
+    /// Serves until SIGINT or SIGTERM.
+    void run(Handler& handler, const StopSteps& stop);
 
     std::int64_t now_ms() const override;
     void post(std::function<void()> action) override;

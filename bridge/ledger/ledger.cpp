@@ -10,6 +10,19 @@ std::string Ledger::new_id(std::string_view prefix) const {
     return std::string(prefix) + to_hex(entropy(8));
 }
 
+std::string Ledger::private_hash(std::initializer_list<std::string_view> parts) const {
+    std::string text(tenant_id());
+    for (const std::string_view part : parts)
+        text.append("/").append(std::to_string(part.size())).append(":").append(part);
+    return hmac_sha256(tables.connectors().hashing_key(), text).substr(0, 20);
+}
+
+std::optional<Player> Ledger::player_called(std::string_view id_or_name) const {
+    auto player = tables.find_player(tenant_id(), id_or_name);
+    if (!player) player = tables.find_player_named(tenant_id(), id_or_name);
+    return player && is_active(*player) ? player : std::nullopt;
+}
+
 Player Ledger::known_player(std::string_view id) const {
     auto player = tables.find_player(tenant_id(), id);
     if (!player) throw Refusal(problems::unknown_player);

@@ -13,12 +13,14 @@ struct Tenant {
     Tenant(Settings configured, bool among_several)
         : settings(std::move(configured)),
           signer(settings, among_several),
-          quota(settings.limits.per_minute_per_connector) {}
+          quota(settings.limits.per_minute_per_connector),
+          wrong_codes(settings.limits.wrong_codes_per_sender, 600'000) {}
 
     const Settings settings;
     Signer signer;
-    /// For the store's thread only.
+    /// These two are for the store's thread only.
     MinuteQuota quota;
+    TokenBuckets wrong_codes;
 };
 
 /// Gives that many random bytes.
@@ -36,10 +38,14 @@ struct Ledger {
 
     /// The prefix and 16 random hex digits.
     std::string new_id(std::string_view prefix) const;
+    /// Stands for the parts within this tenant, under a key that only the store holds.
+    std::string private_hash(std::initializer_list<std::string_view> parts) const;
     /// Refuses a player who is unknown.
     Player known_player(std::string_view id) const;
     /// Also refuses one who is revoked, or who belongs to an earlier game of this directory.
     Player active_player(std::string_view id) const;
+    /// The active player with this id or name.
+    std::optional<Player> player_called(std::string_view id_or_name) const;
     bool is_active(const Player& player) const;
     /// True when any of a token's blocks has been revoked.
     bool is_revoked(const std::vector<std::string>& revocation_ids) const;

@@ -5,17 +5,42 @@
 #include "reality/transport/wire/names.hpp"
 
 namespace reality {
+namespace {
+
+std::int64_t end_of(const Ledger& ledger, const Capability& capability) {
+    if (!capability.issued_at_ms) return capability.expires_at_ms;
+    return std::min(capability.expires_at_ms, *capability.issued_at_ms + ledger.limits().capability_max_ms);
+}
+
+std::int64_t broadcasts_left_after(const Ledger& ledger, const Player& player, std::int64_t through) {
+    constexpr std::int64_t page = 1000;
+    std::int64_t left = through == player.last_sequence ? 0 : player.unacknowledged_broadcasts;
+    for (std::int64_t after = player.acknowledged; left > 0 && after < through; after += page) {
+        left -=
+            std::ranges::count(ledger.tables.read_signals(player.key, after, std::min(after + page, through)),
+                               true, &StoredSignal::is_broadcast);
+    }
+    return left;
+}
+
+}  // namespace
 
 Link find_link(const Ledger& ledger, std::string_view capability_hash) {
     auto capability = ledger.tables.find_capability(capability_hash);
     auto player = capability ? ledger.tables.find_player(capability->player) : std::nullopt;
     if (!player || !ledger.is_active(*player)) throw Refusal(problems::capability);
 
-    std::int64_t ends_at_ms = capability->expires_at_ms;
-    if (capability->issued_at_ms)
-        ends_at_ms = std::min(ends_at_ms, *capability->issued_at_ms + ledger.limits().capability_max_ms);
+    const std::int64_t ends_at_ms = end_of(ledger, *capability);
     if (ledger.now_ms > ends_at_ms) throw Refusal(problems::capability);
     return {std::move(*player), std::move(*capability), ends_at_ms};
+}
+
+bool has_live_link(const Ledger& ledger, const Player& player) {
+    const auto is_live = [&](const Capability& capability) {
+        return end_of(ledger, capability) >= ledger.now_ms;
+    };
+    return ledger.is_active(player) &&
+           std::ranges::any_of(ledger.tables.capabilities_of(player.key), is_live);
 }
 
 void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through) {
@@ -24,6 +49,7 @@ void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> th
                                                         std::to_string(link.player.last_sequence)}});
     }
     if (*through > link.player.acknowledged) {
+        link.player.unacknowledged_broadcasts = broadcasts_left_after(ledger, link.player, *through);
         link.player.acknowledged = *through;
         ledger.tables.update_player(link.player);
     }

@@ -15,6 +15,9 @@ struct Link {
 /// Refuses a capability that is unknown, expired or revoked.
 Link find_link(const Ledger& ledger, std::string_view capability_hash);
 
+/// True when some device of the player could read a signal now.
+bool has_live_link(const Ledger& ledger, const Player& player);
+
 /// Also renews the link. `through` is absent when the request held no integer.
 void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through);
 
@@ -25,6 +28,7 @@ void revoke_player(const Ledger& ledger, Player player);
 
 struct SignedSignal {
     std::int64_t sequence = 0;
+    /// Empty for one that is announced unsigned, and must be read from the store.
     std::string jws;
 };
 

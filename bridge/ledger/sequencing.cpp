@@ -5,12 +5,15 @@
 namespace reality {
 namespace {
 
-Proposal read_proposal_members(const Field& body) {
-    Proposal proposal{.player_id = read_ident(body["playerId"]),
+Proposal read_proposal_members(const Field& body, Audience audience) {
+    if (audience == Audience::everyone && body["playerId"])
+        body["playerId"].fail("a broadcast goes to everyone; for one player use /v1/signals");
+    Proposal proposal{.player_id = audience == Audience::everyone ? "" : read_ident(body["playerId"]),
                       .signal = read_ident(body["signal"]),
                       .source = read_ident(body["source"]),
                       .dedupe_key = body["dedupeKey"].string(1, dedupe_key_length_max),
-                      .ttl_ms = body["ttlMs"].optional_integer(1)};
+                      .ttl_ms = body["ttlMs"].optional_integer(1),
+                      .deliver_at_ms = body["deliverAt"].optional_integer(0)};
     if (const Field evidence = body["evidenceHash"]) proposal.evidence_hash = read_sha256_hex(evidence);
     // A connector's odd clock is no reason to lose its event.
     if (const auto occurred = body.json()["occurredAt"].integer(); occurred >= 0)
@@ -18,10 +21,82 @@ Proposal read_proposal_members(const Field& body) {
     return proposal;
 }
 
+std::int64_t due_time(const Ledger& ledger, const Proposal& proposal) {
+    return std::max(ledger.now_ms, proposal.deliver_at_ms.value_or(0));
+}
+
+StoredSignal new_signal(const Ledger& ledger, const Proposal& proposal) {
+    StoredSignal signal{.id = ledger.new_id("s-"),
+                        .name = proposal.signal,
+                        .source = proposal.source,
+                        .dedupe_key = proposal.dedupe_key,
+                        .received_at_ms = ledger.now_ms,
+                        .occurred_at_ms = proposal.occurred_at_ms,
+                        .evidence_hash = proposal.evidence_hash,
+                        .is_broadcast = proposal.is_broadcast()};
+    if (proposal.ttl_ms)
+        signal.expires_at_ms = std::min(due_time(ledger, proposal) + *proposal.ttl_ms, safe_integer_max);
+    return signal;
+}
+
+void check_quota(const Ledger& ledger, const std::string& quota_key) {
+    if (!quota_key.empty() && !ledger.tenant.quota.has_room(quota_key, ledger.now_ms))
+        throw Refusal(problems::quota);
+}
+
+void use_quota(const Ledger& ledger, const std::string& quota_key) {
+    if (quota_key.empty()) return;
+    ledger.tenant.quota.count(quota_key, ledger.now_ms);
+    ledger.tables.on_rollback([&quota = ledger.tenant.quota, quota_key] { quota.uncount(quota_key); });
+}
+
+Acceptance add_to_schedule(const Ledger& ledger, const Proposal& proposal, std::optional<PlayerKey> player) {
+    if (ledger.tables.schedule().count(ledger.tenant_id()) >= ledger.limits().scheduled_signals)
+        throw Refusal(problems::schedule_full);
+    const ScheduledSignal scheduled{
+        .player = player, .due_at_ms = due_time(ledger, proposal), .signal = new_signal(ledger, proposal)};
+    ledger.tables.schedule().add(ledger.tenant_id(), scheduled);
+    return {.id = scheduled.signal.id, .due_at_ms = scheduled.due_at_ms};
+}
+
+Acceptance accept_broadcast(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key) {
+    const std::string mark = ledger.private_hash({"broadcast", proposal.dedupe_key});
+    if (auto first_id = ledger.tables.connectors().find_mark(mark))
+        return {.id = std::move(*first_id), .duplicate = true};
+    check_quota(ledger, quota_key);
+    Acceptance accepted = add_to_schedule(ledger, proposal, std::nullopt);
+    ledger.tables.connectors().add_mark(mark, accepted.id, ledger.now_ms);
+    return accepted;
+}
+
+Acceptance accept_for_player(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key) {
+    Player player = ledger.active_player(proposal.player_id);
+    const PlayerKey key = player.key;
+    if (auto first = ledger.tables.find_signal(key, proposal.dedupe_key)) {
+        return {.player = key,
+                .id = std::move(first->id),
+                .signal = {.sequence = first->sequence},
+                .duplicate = true};
+    }
+    if (ledger.tables.schedule().count(ledger.tenant_id()) > 0) {
+        if (auto waiting_id = ledger.tables.schedule().find_id(key, proposal.dedupe_key))
+            return {.id = std::move(*waiting_id), .duplicate = true};
+    }
+    check_quota(ledger, quota_key);
+    if (player.last_sequence - player.acknowledged - player.unacknowledged_broadcasts >=
+        ledger.limits().pending_per_player)
+        throw Refusal(problems::pending);
+
+    if (due_time(ledger, proposal) > ledger.now_ms) return add_to_schedule(ledger, proposal, key);
+    StoredSignal signal = new_signal(ledger, proposal);
+    return {
+        .player = key, .id = signal.id, .signal = append_next(ledger, std::move(player), std::move(signal))};
+}
+
 }  // namespace
 
-Proposal read_proposal(const Json& body, const Manifest& manifest) {
-    Proposal proposal = reading_body([&] { return read_proposal_members(Field(body)); });
+Proposal read_proposal(const Json& body, const Manifest& manifest, Audience audience) {
+    Proposal proposal = reading_body([&] { return read_proposal_members(Field(body), audience); });
     const auto declared = manifest.sources.find(proposal.signal);
     if (declared == manifest.sources.end()) throw Refusal(problems::unknown_signal);
     if (declared->second != proposal.source) throw Refusal(problems::wrong_source);
@@ -29,33 +104,21 @@ Proposal read_proposal(const Json& body, const Manifest& manifest) {
 }
 
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key) {
-    const Player player = ledger.active_player(proposal.player_id);
-    if (auto first = ledger.tables.find_signal(player.key, proposal.dedupe_key)) {
-        return {.player = player.key,
-                .id = std::move(first->id),
-                .signal = {.sequence = first->sequence},
-                .duplicate = true};
-    }
-    MinuteQuota& quota = ledger.tenant.quota;
-    if (!quota.has_room(quota_key, ledger.now_ms)) throw Refusal(problems::quota);
-    if (player.last_sequence - player.acknowledged >= ledger.limits().pending_per_player)
-        throw Refusal(problems::pending);
+    Acceptance accepted = proposal.is_broadcast() ? accept_broadcast(ledger, proposal, quota_key)
+                                                  : accept_for_player(ledger, proposal, quota_key);
+    if (!accepted.duplicate) use_quota(ledger, quota_key);
+    return accepted;
+}
 
-    StoredSignal signal{.sequence = player.last_sequence + 1,
-                        .id = ledger.new_id("s-"),
-                        .name = proposal.signal,
-                        .source = proposal.source,
-                        .dedupe_key = proposal.dedupe_key,
-                        .received_at_ms = ledger.now_ms,
-                        .occurred_at_ms = proposal.occurred_at_ms,
-                        .evidence_hash = proposal.evidence_hash};
-    if (proposal.ttl_ms) signal.expires_at_ms = std::min(ledger.now_ms + *proposal.ttl_ms, safe_integer_max);
-    std::string jws = ledger.tenant.signer.sign(player, signal);
+SignedSignal append_next(const Ledger& ledger, Player player, StoredSignal signal) {
+    signal.sequence = player.last_sequence + 1;
+    std::string jws = signal.is_broadcast ? "" : ledger.tenant.signer.sign(player, signal);
     ledger.tables.append_signal(player, signal);
-
-    quota.count(quota_key, ledger.now_ms);
-    ledger.tables.on_rollback([&quota, quota_key] { quota.uncount(quota_key); });
-    return {.player = player.key, .id = std::move(signal.id), .signal = {signal.sequence, std::move(jws)}};
+    if (signal.is_broadcast) {
+        ++player.unacknowledged_broadcasts;
+        ledger.tables.update_player(player);
+    }
+    return {signal.sequence, std::move(jws)};
 }
 
 }  // namespace reality

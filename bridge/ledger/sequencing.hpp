@@ -6,27 +6,40 @@ namespace reality {
 
 /// A signal that someone asks the bridge to send.
 struct Proposal {
+    /// Empty for a broadcast.
     std::string player_id;
     std::string signal;
     std::string source;
     std::string dedupe_key;
     std::optional<std::int64_t> occurred_at_ms;
     std::optional<std::string> evidence_hash;
+    /// Counted from when it is due.
     std::optional<std::int64_t> ttl_ms;
+    std::optional<std::int64_t> deliver_at_ms;
+
+    bool is_broadcast() const { return player_id.empty(); }
 };
 
+enum class Audience { one_player, everyone };
+
 /// Refuses a body of the wrong shape, and a signal or source that the manifest does not declare.
-Proposal read_proposal(const Json& body, const Manifest& manifest);
+Proposal read_proposal(const Json& body, const Manifest& manifest, Audience audience);
 
 struct Acceptance {
     PlayerKey player = 0;
     std::string id;
-    /// A duplicate has the first one's id and sequence, and no JWS.
+    /// The sequence is 0 while there is none. A duplicate has the first one's id and sequence, and no JWS.
     SignedSignal signal;
     bool duplicate = false;
+    /// Set when this has joined the schedule: a broadcast, or a signal for later.
+    std::optional<std::int64_t> due_at_ms;
 };
 
-/// Deduplicates, numbers, signs and appends. A new signal counts against the quota of `quota_key`.
+/// Deduplicates; then numbers, signs and appends, or schedules. A new signal counts against the quota of
+/// `quota_key`, unless that is empty.
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key);
+
+/// Gives the signal the player's next sequence. A broadcast is signed only if it is ever delivered.
+SignedSignal append_next(const Ledger& ledger, Player player, StoredSignal signal);
 
 }  // namespace reality

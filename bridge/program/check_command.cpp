@@ -38,6 +38,7 @@ int run_check(const Arguments& arguments) {
     }
     const Directory directory(arguments.text("--dir"));
     const Settings settings = directory.read_settings();
+    const Connectors connectors = read_connectors(directory, settings);
     const std::string store = store_path(arguments, directory, settings);
     // The daemon reads neither file, so an operator may keep them elsewhere.
     if (directory.has(Directory::root_key_name)) directory.read_root_key(settings);
@@ -46,7 +47,13 @@ int run_check(const Arguments& arguments) {
         throw Error(directory.file(Directory::admin_token_name) +
                     ": is not the token of adminTokenHash in config.json");
     }
-    for (const std::string& warning : directory_warnings(directory, settings)) print_warning(warning);
+    for (const std::string& warning : directory_warnings(directory, settings, connectors))
+        print_warning(warning);
+    if (settings.manifest.document.find("connectors")) {
+        print_warning(
+            "the manifest's connectors block, answers included, is public at /v1/manifest; rules in "
+            "config.json stay private");
+    }
     print_done(directory.file(Directory::config_name) + " is valid: game " + settings.manifest.game_id +
                ", " + std::to_string(settings.manifest.sources.size()) + " signal(s), store " + store);
     return exit_done;
@@ -54,14 +61,21 @@ int run_check(const Arguments& arguments) {
 
 }  // namespace
 
-std::vector<std::string> directory_warnings(const Directory& directory, const Settings& settings) {
+std::vector<std::string> directory_warnings(const Directory& directory, const Settings& settings,
+                                            const Connectors& connectors) {
     std::vector<std::string> warnings = settings.warnings;
     for (const auto& [name, hook] : settings.webhooks) {
         if (const auto trouble = webhook_trouble(hook, settings))
             warnings.push_back("webhooks." + name + ": " + *trouble);
     }
-    for (const std::string_view name :
-         {Directory::config_name, Directory::root_key_name, Directory::admin_token_name}) {
+    std::vector<std::string_view> secret_files{Directory::config_name, Directory::root_key_name,
+                                               Directory::admin_token_name};
+    for (const auto& [name, connector] : connectors) {
+        if (connector.rules.empty())
+            warnings.push_back("connectors." + name + ": has no rules, so it sends nothing");
+        if (connector.entry.find("secretFile")) secret_files.push_back(connector.entry["secretFile"].text());
+    }
+    for (const std::string_view name : secret_files) {
         if (is_open_to_others(directory.file(name)))
             warnings.push_back(directory.file(name) + ": holds a secret that others can read; chmod 600 it");
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reality/config/cli/command_line.hpp"
-#include "reality/config/settings/directory.hpp"
+#include "reality/connectors/hooks/connector.hpp"
 
 // The subcommands of reality-bridge, and what they share.
 namespace reality {
@@ -11,6 +11,8 @@ Command start_command();
 Command grant_command();
 Command check_command();
 Command pair_command();
+Command send_command();
+Command connector_command();
 
 Option directory_option();
 Option store_option();
@@ -21,6 +23,7 @@ std::string store_path(const Arguments& arguments, const Directory& directory, c
 void check_store_name(std::string_view name);
 
 /// The settings' own warnings, and those that take tokens, files or the clock to find.
-std::vector<std::string> directory_warnings(const Directory& directory, const Settings& settings);
+std::vector<std::string> directory_warnings(const Directory& directory, const Settings& settings,
+                                            const Connectors& connectors);
 
 }  // namespace reality

@@ -12,12 +12,18 @@ namespace {
 constexpr std::string_view lock_name = "daemon.lock";
 constexpr std::string_view address_name = "daemon.json";
 
+}  // namespace
+
 std::string reachable_host(const std::string& listening_on) {
     if (listening_on == "0.0.0.0") return "127.0.0.1";
     return listening_on == "::" ? "::1" : listening_on;
 }
 
-}  // namespace
+// The lock proves that the address is current: a dead daemon's port may be anyone's, and must not get the
+// token.
+bool is_daemon_running(const Directory& directory) {
+    return directory.has(address_name) && !FileLock::try_take(directory.file(lock_name));
+}
 
 FileLock claim_directory(const Directory& directory) {
     auto lock = FileLock::try_take(directory.file(lock_name));
@@ -35,9 +41,7 @@ void publish_address(const Directory& directory, const std::string& host, std::u
 Json call_daemon(const Directory& directory, std::string_view method, const std::string& path,
                  const Json& body) {
     const Settings settings = directory.read_settings();
-    // The lock proves that the address is current: a dead daemon's port may be anyone's, and must not get the
-    // token.
-    if (!directory.has(address_name) || FileLock::try_take(directory.file(lock_name))) {
+    if (!is_daemon_running(directory)) {
         throw Error(directory.path() +
                     ": no bridge is running on this directory; run `reality-bridge start` first");
     }
@@ -49,7 +53,7 @@ Json call_daemon(const Directory& directory, std::string_view method, const std:
     httplib::Request request;
     request.method = method;
     request.path = path;
-    request.body = compact_json(body);
+    if (!body.is_null()) request.body = compact_json(body);
     request.headers = {{"Authorization", "Bearer " + directory.read_admin_token()},
                        {"X-Web-Scumm-Tenant", std::string(settings.tenant())}};
     if (!settings.hosts.empty()) request.headers.emplace("Host", settings.hosts.front());

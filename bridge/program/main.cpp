@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
         .summary = "Turns outside events into signed, sequenced signals, and serves them to games.",
         .examples = {"reality-bridge init --manifest=reality-manifest.json", "reality-bridge start",
                      "reality-bridge pair K7QXM2PD --name=room1"},
-        .subcommands = {init_command(), start_command(), check_command(), grant_command(), pair_command()}};
+        .subcommands = {init_command(), start_command(), check_command(), grant_command(), pair_command(),
+                        send_command(), connector_command()}};
     return run_program(program, argc, argv);
 }

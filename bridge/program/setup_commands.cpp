@@ -145,9 +145,14 @@ int run_grant(const Arguments& arguments) {
     if (const auto source = arguments.find("--source")) {
         grant.sources = {*source};
         grant.signals = granted_signals(arguments, settings.manifest, *source);
+    } else if (settings.connectors.find(grant.connector) &&
+               !find_provider(settings.connectors[grant.connector]["type"].text())) {
+        grant.may_hand_over = true;
     } else if (!grant.may_pair || arguments.has("--signals")) {
-        throw Error("this token could send nothing; give --source, one of " +
-                    join(sources_of(settings.manifest), ", "));
+        throw Error(
+            "this token could send nothing; name a source of config.json with --connector, or give --source, "
+            "one of " +
+            join(sources_of(settings.manifest), ", "));
     }
     const std::string token = mint_token(grant, root);
     constexpr std::int64_t other_headers_bytes = 512;
@@ -191,7 +196,8 @@ Command grant_command() {
             {"reality-bridge grant --connector=mailbox --source=mail --pair > mailbox.token",
              "reality-bridge grant --source=hook --signals=hook.bell --players=p-0123456789abcdef --days=1"},
         .options = {directory_option(),
-                    {"--connector", "NAME", "A label for whoever holds it", "connector"},
+                    {"--connector", "NAME",
+                     "A label; without --source, the source in config.json that it is for", "connector"},
                     {"--source", "SOURCE", "The source that it speaks for"},
                     {"--signals", "A,B", "The signals that it may send (default: all of the source's)"},
                     {"--players", "A,B", "The players that it may reach, or any", "any"},

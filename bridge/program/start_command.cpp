@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <set>
 
 #include <unistd.h>
@@ -13,24 +14,30 @@
 namespace reality {
 namespace {
 
-std::vector<Directory> tenant_directories(const Arguments& arguments) {
-    std::vector<Directory> directories;
-    for (const std::string& path : arguments.list("--tenants")) directories.emplace_back(path);
-    if (directories.empty()) directories.emplace_back(arguments.text("--dir"));
-    return directories;
-}
-
-std::vector<Settings> read_tenants(const std::vector<Directory>& directories) {
-    std::vector<Settings> tenants;
+std::vector<TenantSetup> read_tenants(const Arguments& arguments) {
+    std::vector<std::string> paths = arguments.list("--tenants");
+    if (paths.empty()) paths.push_back(arguments.text("--dir"));
+    std::vector<TenantSetup> tenants;
     std::set<std::string> ids;
-    for (const Directory& directory : directories) {
-        const Settings& settings = tenants.emplace_back(directory.read_settings());
+    for (const std::string& path : paths) {
+        const Directory directory(path);
+        const Settings settings = directory.read_settings();
         if (!ids.emplace(settings.tenant()).second) {
             throw Error(directory.file(Directory::config_name) +
                         ": tenantId: " + in_quotes(settings.tenant()) + " is another directory's too");
         }
+        tenants.push_back({directory, settings, read_connectors(directory, settings)});
     }
     return tenants;
+}
+
+std::string url_of(const std::string& host, std::uint16_t port) {
+    return "http://" + (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" +
+           std::to_string(port) + "/";
+}
+
+std::string connector_program() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("reality-connector");
 }
 
 ServiceOptions service_options(const Arguments& arguments) {
@@ -39,15 +46,14 @@ ServiceOptions service_options(const Arguments& arguments) {
     return {.proxies = TrustedProxies(proxies), .tenant_header = arguments.has("--tenant-header")};
 }
 
-void announce_listening(const std::vector<Settings>& tenants, const std::string& host, std::uint16_t port,
+void announce_listening(const std::vector<TenantSetup>& tenants, const std::string& url,
                         std::string_view store) {
     std::vector<std::string_view> ids;
     ids.reserve(tenants.size());
-    for (const Settings& settings : tenants) ids.push_back(settings.tenant());
-    const std::string url_host = host.find(':') == std::string::npos ? host : "[" + host + "]";
+    for (const TenantSetup& tenant : tenants) ids.push_back(tenant.settings.tenant());
     print_line(compact_json(JsonObject{{"event", "bridge.listening"},
-                                       {"url", "http://" + url_host + ":" + std::to_string(port) + "/"},
-                                       {"game", tenants.front().manifest.game_id},
+                                       {"url", url},
+                                       {"game", tenants.front().settings.manifest.game_id},
                                        {"tenants", join(ids, ",")},
                                        {"store", store},
                                        {"pid", ::getpid()}}));
@@ -57,33 +63,39 @@ int run_start(const Arguments& arguments) {
     const std::string& host = arguments.text("--host");
     const auto port = static_cast<std::uint16_t>(arguments.integer("--port", 0, UINT16_MAX));
     ServiceOptions options = service_options(arguments);
-    const std::vector<Directory> directories = tenant_directories(arguments);
-    const std::vector<Settings> tenants = read_tenants(directories);
+    const std::vector<TenantSetup> tenants = read_tenants(arguments);
     std::vector<FileLock> claims;
-    claims.reserve(directories.size());
-    for (const Directory& directory : directories) claims.push_back(claim_directory(directory));
+    claims.reserve(tenants.size());
+    for (const TenantSetup& tenant : tenants) claims.push_back(claim_directory(tenant.directory));
 
-    auto database = sqlite::open_database(store_path(arguments, directories.front(), tenants.front()));
-    const Limits& limits = tenants.front().limits;
+    auto database =
+        sqlite::open_database(store_path(arguments, tenants.front().directory, tenants.front().settings));
+    const Limits& limits = tenants.front().settings.limits;
     Server server(
         {host, port, static_cast<std::size_t>(limits.header_bytes), limits.request_ms, limits.idle_ms});
     Log log(server, stdout_log_sink(), ::isatty(STDOUT_FILENO) == 1);
     Store store(std::move(database), server);
-    Runtime runtime{.loop = server, .store = store, .log = log};
+    Supervisor supervisor(server, log);
+    Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
     Service service(runtime, tenants, std::move(options));
 
-    for (const Directory& directory : directories) publish_address(directory, host, server.port());
-    announce_listening(tenants, host, server.port(), store.kind());
-    for (std::size_t i = 0; i < tenants.size(); ++i) {
-        for (const std::string& warning : directory_warnings(directories[i], tenants[i]))
+    for (const TenantSetup& tenant : tenants) publish_address(tenant.directory, host, server.port());
+    announce_listening(tenants, url_of(host, server.port()), store.kind());
+    for (const auto& [directory, settings, connectors] : tenants) {
+        for (const std::string& warning : directory_warnings(directory, settings, connectors))
             log.warning("config.warning", {{"message", warning}});
     }
+    service.start_sources(url_of(reachable_host(host), server.port()), connector_program());
 
-    const auto on_stop = [&](std::string_view signal) {
+    const auto begin_stop = [&](std::string_view signal) {
         log.info("bridge.stopping", {{"signal", signal}});
-        runtime.hub.close();
+        supervisor.stop();
     };
-    server.run(service, on_stop, [&] { return store.is_idle(); });
+    // Sources go first, while they can still hand over what they hold.
+    server.run(service, {.begin = begin_stop,
+                         .may_close = [&] { return supervisor.is_stopped(); },
+                         .close = [&] { service.close(); },
+                         .is_idle = [&] { return store.is_idle(); }});
     store.stop();
     return exit_done;
 }

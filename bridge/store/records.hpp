@@ -23,6 +23,8 @@ struct Player {
     std::int64_t created_at_ms = 0;
     bool revoked = false;
     std::int64_t acknowledged = 0;
+    /// These stand outside the limit on a player's backlog.
+    std::int64_t unacknowledged_broadcasts = 0;
     /// Follows from the signals; writing a player leaves it alone.
     std::int64_t last_sequence = 0;
 };
@@ -61,6 +63,7 @@ struct StoredSignal {
     std::optional<std::int64_t> occurred_at_ms;
     std::optional<std::int64_t> expires_at_ms;
     std::optional<std::string> evidence_hash;
+    bool is_broadcast = false;
     /// Empty for a signal that is signed on delivery.
     std::string signature;
     /// Stands for the key and the rest of the payload at signing. When they change, it is signed again.

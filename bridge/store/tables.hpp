@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reality/bridge/store/records.hpp"
+#include "reality/bridge/store/connector_tables.hpp"
 #include "reality/codec/error.hpp"
 
 namespace reality {
@@ -24,7 +24,7 @@ public:
     virtual std::optional<Player> find_player(PlayerKey key) = 0;
     virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) = 0;
     virtual PlayerKey add_player(const Player& player) = 0;
-    /// Writes what can change: name, origin, revocation and acknowledgement.
+    /// Writes what can change: name, origin, revocation and what is acknowledged.
     virtual void update_player(const Player& player) = 0;
     /// Erases all that is known of the player.
     virtual void erase_player(const Player& player) = 0;
@@ -51,6 +51,9 @@ public:
     /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
     virtual std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
                                                    std::int64_t through) = 0;
+
+    virtual ConnectorTables& connectors() = 0;
+    virtual ScheduleTables& schedule() = 0;
 
     /// Writes something of no consequence, to learn whether writing works.
     virtual void touch() = 0;

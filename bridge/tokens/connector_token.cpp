@@ -61,13 +61,19 @@ Query matching_grant(std::optional<std::string_view> right, std::initializer_lis
     return query;
 }
 
-bool is_allowed(const biscuit::Program& program, std::span<const Predicate> facts, const Policy& policy) {
+template <typename... Facts>
+bool is_allowed(const biscuit::Program& program, const Policy& policy, const TokenContext& context,
+                Facts... request) {
+    const std::array facts{predicate_of("time", date_at(context.now_ms)),
+                           string_fact("request_game", context.game_id),
+                           string_fact("request_audience", context.audience),
+                           string_fact("request_tenant", context.tenant_id), std::move(request)...};
     return biscuit::authorize(program, {.facts = facts, .policies = {&policy, 1}}).allowed;
 }
 
 void require_usable(const Grant& grant) {
     if (date_at(grant.expires_at_ms).number == 0) throw Error("the token needs an expiry");
-    if (grant.may_pair) return;
+    if (grant.may_pair || grant.may_hand_over) return;
     if (grant.sources.empty()) throw Error("the token would allow nothing: it names no source");
     if (grant.signals.empty()) throw Error("the token would allow nothing: it names no signal");
     if (grant.players && grant.players->empty())
@@ -89,6 +95,7 @@ std::string mint_token(const Grant& grant, const SigningKey& root) {
         block.facts.push_back(predicate_of("any_player", Term::boolean(true)));
     }
     if (grant.may_pair) block.facts.push_back(predicate_of("pair", Term::boolean(true)));
+    if (grant.may_hand_over) block.facts.push_back(predicate_of("events", Term::boolean(true)));
     if (grant.tenant_id)
         block.checks.push_back(
             {.queries = {Query{.body = {string_fact("request_tenant", *grant.tenant_id)}}}});
@@ -122,20 +129,26 @@ bool ConnectorToken::may_propose(const TokenContext& context, const ProposalRequ
     static const Policy policy{
         .queries = {matching_grant("any_player", {"game", "audience", "source", "signal"}),
                     matching_grant(std::nullopt, {"player", "game", "audience", "source", "signal"})}};
-    const std::array facts{
-        predicate_of("time", date_at(context.now_ms)),     string_fact("request_game", context.game_id),
-        string_fact("request_audience", context.audience), string_fact("request_tenant", context.tenant_id),
-        string_fact("request_player", request.player_id),  string_fact("request_source", request.source),
-        string_fact("request_signal", request.signal)};
-    return is_allowed(content_->program, facts, policy);
+    return is_allowed(content_->program, policy, context, string_fact("request_player", request.player_id),
+                      string_fact("request_source", request.source),
+                      string_fact("request_signal", request.signal));
+}
+
+bool ConnectorToken::may_broadcast(const TokenContext& context, const ProposalRequest& request) const {
+    static const Policy policy{
+        .queries = {matching_grant("any_player", {"game", "audience", "source", "signal"})}};
+    return is_allowed(content_->program, policy, context, string_fact("request_source", request.source),
+                      string_fact("request_signal", request.signal));
 }
 
 bool ConnectorToken::may_pair(const TokenContext& context) const {
     static const Policy policy{.queries = {matching_grant("pair", {"game", "audience"})}};
-    const std::array facts{
-        predicate_of("time", date_at(context.now_ms)), string_fact("request_game", context.game_id),
-        string_fact("request_audience", context.audience), string_fact("request_tenant", context.tenant_id)};
-    return is_allowed(content_->program, facts, policy);
+    return is_allowed(content_->program, policy, context);
+}
+
+bool ConnectorToken::may_hand_over(const TokenContext& context, std::string_view connector) const {
+    static const Policy policy{.queries = {matching_grant("events", {"game", "audience", "connector"})}};
+    return is_allowed(content_->program, policy, context, string_fact("request_connector", connector));
 }
 
 }  // namespace reality

@@ -22,6 +22,8 @@ struct Grant {
     /// Absent means any player.
     std::optional<std::vector<std::string>> players;
     bool may_pair = false;
+    /// It may hand over the events of the source named `connector`, and read its checkpoint.
+    bool may_hand_over = false;
     std::optional<std::string> tenant_id;
     std::int64_t expires_at_ms = 0;
 };
@@ -65,7 +67,10 @@ public:
 
     /// Each runs the policy and every check of the token, expiry included. Revocation is the caller's job.
     bool may_propose(const TokenContext& context, const ProposalRequest& request) const;
+    /// Takes a token for any player. The request names no player, so a token narrowed to some fails.
+    bool may_broadcast(const TokenContext& context, const ProposalRequest& request) const;
     bool may_pair(const TokenContext& context) const;
+    bool may_hand_over(const TokenContext& context, std::string_view connector) const;
 
 private:
     struct Content;

@@ -27,24 +27,25 @@ std::optional<std::string> read_hook_secret(const Field& file, const Field& vari
     });
 }
 
-void read_hook(const Field& field, const Directory& directory, const Settings& settings,
-               Connector& connector) {
-    field.allow_only(
-        {"type", "rules", "secretFile", "secretEnv", "previousSecretFile", "previousSecretEnv", "url"});
-    if (settings.webhooks.contains(connector.name))
-        field.fail("a demo webhook has this name too; rename one, or remove it from webhooks");
+void read_hook_secrets(const Field& field, const Directory& directory, Connector& connector) {
     const Provider& provider = *connector.provider;
     auto secret = read_hook_secret(field["secretFile"], field["secretEnv"], provider, directory);
     if (!secret) field.fail("has no secret; name a file with secretFile or a variable with secretEnv");
     connector.hook.secrets.push_back(std::move(*secret));
     secret = read_hook_secret(field["previousSecretFile"], field["previousSecretEnv"], provider, directory);
     if (secret) connector.hook.secrets.push_back(std::move(*secret));
+}
 
+void read_hook(const Field& field, const Settings& settings, Connector& connector) {
+    field.allow_only(
+        {"type", "rules", "secretFile", "secretEnv", "previousSecretFile", "previousSecretEnv", "url"});
+    if (settings.webhooks.contains(connector.name))
+        field.fail("a demo webhook has this name too; rename one, or remove it from webhooks");
     if (field["url"]) {
         connector.hook.public_url = read_http_url(field["url"]);
     } else if (settings.public_url) {
         connector.hook.public_url = *settings.public_url + connector_path(connector);
-    } else if (provider.needs_public_url) {
+    } else if (connector.provider->needs_public_url) {
         field["url"].fail("is missing, and " + connector.type +
                           " signs the address that it calls; give it, or set publicUrl");
     }
@@ -59,7 +60,7 @@ bool can_run(const std::string& program, const Directory& directory) {
     });
 }
 
-void read_source(const Field& field, const Directory& directory, Connector& connector) {
+void read_source(const Field& field, Connector& connector) {
     if (connector.type == "exec") {
         field.allow_only({"type", "rules", "command", "remote"});
     } else {
@@ -73,6 +74,9 @@ void read_source(const Field& field, const Directory& directory, Connector& conn
     if (connector.remote) return;
     if (connector.command.empty())
         command.fail(R"(is missing; name the program, or set "remote": true if it runs elsewhere)");
+}
+
+void check_program(const Field& command, const Directory& directory, const Connector& connector) {
     if (!can_run(connector.command.front(), directory)) {
         command.fail(
             in_quotes(connector.command.front()) +
@@ -80,7 +84,7 @@ void read_source(const Field& field, const Directory& directory, Connector& conn
     }
 }
 
-Connector read_connector(const Field& field, const Directory& directory, const Settings& settings) {
+Connector read_connector(const Field& field, const Settings& settings) {
     if (!is_hook_name(field.key())) field.fail("a connector's name has 1 to 64 letters, digits, _ or -");
     Connector connector{
         .name = std::string(field.key()), .type = field["type"].string(), .entry = field.json()};
@@ -90,20 +94,27 @@ Connector read_connector(const Field& field, const Directory& directory, const S
     connector.rules = read_rules(field["rules"], settings.manifest);
     connector.entry.as_object().erase("rules");
     if (connector.provider) {
-        read_hook(field, directory, settings, connector);
+        read_hook(field, settings, connector);
     } else {
-        read_source(field, directory, connector);
+        read_source(field, connector);
     }
     return connector;
 }
 
 }  // namespace
 
-Connectors read_connectors(const Directory& directory, const Settings& settings) {
+Connectors read_connectors(const Directory& directory, const Settings& settings, Needs needs) {
     return naming_source(directory.file(Directory::config_name), [&] {
         Connectors connectors;
-        for (const Field& entry : Field(settings.connectors, "connectors").members())
-            connectors.emplace(entry.key(), read_connector(entry, directory, settings));
+        for (const Field& entry : Field(settings.connectors, "connectors").members()) {
+            Connector& connector = connectors[std::string(entry.key())] = read_connector(entry, settings);
+            if (needs == Needs::rules_only || connector.remote) continue;
+            if (connector.provider) {
+                read_hook_secrets(entry, directory, connector);
+            } else {
+                check_program(entry["command"], directory, connector);
+            }
+        }
         return connectors;
     });
 }

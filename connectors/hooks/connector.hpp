@@ -26,8 +26,13 @@ struct Connector {
 
 using Connectors = std::map<std::string, Connector, std::less<>>;
 
-/// Checks every entry and reads its secrets. Throws `Error` naming config.json, the key and the cause.
-Connectors read_connectors(const Directory& directory, const Settings& settings);
+/// `rules_only` leaves secrets unread and programs unlooked for: a shell need not have the daemon's
+/// environment.
+enum class Needs { everything, rules_only };
+
+/// Checks every entry. Throws `Error` naming config.json, the key and the cause.
+Connectors read_connectors(const Directory& directory, const Settings& settings,
+                           Needs needs = Needs::everything);
 
 /// Every `type`: the providers, then the sources.
 std::vector<std::string_view> connector_types();

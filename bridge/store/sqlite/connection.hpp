@@ -92,6 +92,13 @@ public:
         return rows.next() ? rows.take_integer() : 0;
     }
 
+    /// The first column of the first row, as text or bytes.
+    template <typename... Arguments>
+    std::optional<std::string> text(const char* sql, const Arguments&... arguments) {
+        Rows rows = query(sql, arguments...);
+        return rows.next() ? rows.take_optional_string() : std::nullopt;
+    }
+
     /// Several statements that take no argument.
     void run_script(const std::string& sql);
     std::int64_t last_row_id() const;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "reality/bridge/core/lru_cache.hpp"
+#include "reality/bridge/store/sqlite/connector_tables.hpp"
 #include "reality/bridge/store/sqlite/schema.hpp"
 #include "reality/codec/system/system.hpp"
 
@@ -24,12 +25,17 @@ Capability take_capability(Rows& row) {
 
 // What spares the disk on the path of a proposal. No other process writes, so it is never stale.
 struct Memory {
-    Memory(Connection& connection, std::int64_t index_window) : signals(connection, index_window) {
+    Memory(Connection& connection, std::int64_t index_window)
+        : signals(connection, index_window),
+          connectors(make_connector_tables(connection)),
+          schedule(make_schedule_tables(connection)) {
         Rows rows = connection.query("SELECT tenant_id || '/' || revocation_id FROM revoked_tokens");
         while (rows.next()) revoked_tokens.insert(rows.take_string());
     }
 
     SignalLog signals;
+    std::unique_ptr<ConnectorTables> connectors;
+    std::unique_ptr<ScheduleTables> schedule;
     LruCache<Player> players{32768};
     std::set<std::string, std::less<>> revoked_tokens;
 };
@@ -58,6 +64,9 @@ public:
         memory_.reset();
     }
 
+    ConnectorTables& connectors() override { return *memory().connectors; }
+    ScheduleTables& schedule() override { return *memory().schedule; }
+
     void touch() override { connection_.execute("UPDATE store SET touches = touches + 1"); }
 
     std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) override {
@@ -71,8 +80,8 @@ public:
 
     std::optional<Player> find_player(PlayerKey key) override {
         Rows row = connection_.query(
-            "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged FROM "
-            "players WHERE key = ?",
+            "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged, "
+            "unacknowledged_broadcasts FROM players WHERE key = ?",
             key);
         if (!row.next()) return std::nullopt;
         return Player{.key = key,
@@ -85,6 +94,7 @@ public:
                       .created_at_ms = row.take_integer(),
                       .revoked = row.take_flag(),
                       .acknowledged = row.take_integer(),
+                      .unacknowledged_broadcasts = row.take_integer(),
                       .last_sequence = memory().signals.last_sequence(key)};
     }
 
@@ -105,8 +115,10 @@ public:
 
     void update_player(const Player& player) override {
         connection_.execute(
-            "UPDATE players SET name = ?, origin = ?, revoked = ?, acknowledged = ? WHERE key = ?",
-            player.name, player.origin, player.revoked ? 1 : 0, player.acknowledged, player.key);
+            "UPDATE players SET name = ?, origin = ?, revoked = ?, acknowledged = ?, "
+            "unacknowledged_broadcasts = ? WHERE key = ?",
+            player.name, player.origin, player.revoked ? 1 : 0, player.acknowledged,
+            player.unacknowledged_broadcasts, player.key);
         if (Player* cached = cached_player(player)) {
             const std::int64_t last_sequence = cached->last_sequence;
             *cached = player;
@@ -119,6 +131,11 @@ public:
         memory().players.erase(tenant_scoped(player.tenant_id, player.id));
         connection_.execute("DELETE FROM capabilities WHERE player = ?", player.key);
         connection_.execute("DELETE FROM pairings WHERE player = ?", player.key);
+        connection_.execute("DELETE FROM senders WHERE player = ?", player.key);
+        connection_.execute("DELETE FROM history WHERE tenant_id = ? AND player_id = ?", player.tenant_id,
+                            player.id);
+        connection_.execute("DELETE FROM scheduled WHERE player = ?", player.key);
+        memory().schedule = make_schedule_tables(connection_);
         connection_.execute("DELETE FROM players WHERE key = ?", player.key);
     }
 

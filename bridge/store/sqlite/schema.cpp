@@ -96,6 +96,67 @@ CREATE TABLE signals_by_key (
     PRIMARY KEY (player, key_hash, position)
 ) STRICT, WITHOUT ROWID;
 )sql",
+    R"sql(
+ALTER TABLE store ADD COLUMN sender_key BLOB;  -- keys the hashes in senders and marks
+UPDATE store SET sender_key = randomblob(32);
+ALTER TABLE players ADD COLUMN unacknowledged_broadcasts INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE signals ADD COLUMN is_broadcast INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE senders (
+    hash      BLOB NOT NULL UNIQUE,
+    id        TEXT NOT NULL,
+    player    INTEGER NOT NULL,
+    connector TEXT NOT NULL,
+    linked_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX senders_by_player ON senders (player);
+
+-- Events that had their effect, providers' nonces, and the dedupe keys of broadcasts.
+CREATE TABLE marks (
+    hash  BLOB PRIMARY KEY,
+    value BLOB NOT NULL,
+    at    INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE checkpoints (
+    tenant_id TEXT NOT NULL,
+    connector TEXT NOT NULL,
+    json      TEXT NOT NULL,
+    PRIMARY KEY (tenant_id, connector)
+) STRICT;
+
+CREATE TABLE history (
+    tenant_id TEXT NOT NULL,
+    number    INTEGER NOT NULL,
+    at        INTEGER NOT NULL,
+    connector TEXT NOT NULL,
+    kind      TEXT NOT NULL,
+    outcome   TEXT NOT NULL,
+    signal    TEXT,
+    player_id TEXT,
+    PRIMARY KEY (tenant_id, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE scheduled (
+    key           INTEGER PRIMARY KEY,
+    tenant_id     TEXT NOT NULL,
+    player        INTEGER,
+    is_broadcast  INTEGER NOT NULL,
+    due_at        INTEGER NOT NULL,
+    id            TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    dedupe_key    TEXT NOT NULL,
+    received_at   INTEGER NOT NULL,
+    occurred_at   INTEGER,
+    expires_at    INTEGER,
+    evidence_hash TEXT,
+    reached       INTEGER NOT NULL,
+    last_player   INTEGER
+) STRICT;
+CREATE INDEX scheduled_by_time ON scheduled (tenant_id, is_broadcast, due_at);
+CREATE UNIQUE INDEX scheduled_by_key ON scheduled (player, dedupe_key) WHERE player IS NOT NULL;
+)sql",
 };
 
 }  // namespace

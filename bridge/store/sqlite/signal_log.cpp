@@ -14,6 +14,17 @@ constexpr std::size_t entries_per_player_max = 64;
 
 }  // namespace
 
+StoredSignal take_signal_content(Rows& row) {
+    return {.id = row.take_string(),
+            .name = row.take_string(),
+            .source = row.take_string(),
+            .dedupe_key = row.take_string(),
+            .received_at_ms = row.take_integer(),
+            .occurred_at_ms = row.take_optional_integer(),
+            .expires_at_ms = row.take_optional_integer(),
+            .evidence_hash = row.take_optional_string()};
+}
+
 SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(connection), window_(window) {
     Rows store = connection_.query("SELECT hash_key, indexed_through FROM store");
     if (!store.next()) throw StorageError("the table \"store\" has lost its row");
@@ -79,12 +90,13 @@ void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
     connection_.execute(
         "INSERT INTO signals (position, player, sequence, id, name, source, dedupe_key, received_at, "
         "occurred_at, "
-        "expires_at, evidence_hash, signature, signed_as, checksum) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "expires_at, evidence_hash, signature, signed_as, checksum, is_broadcast) VALUES (?, ?, ?, ?, ?, ?, "
+        "?, ?, ?, ?, ?, ?, "
         "?, ?, ?)",
         ++last_position_, player, signal.sequence, signal.id, signal.name, signal.source, signal.dedupe_key,
         signal.received_at_ms, signal.occurred_at_ms, signal.expires_at_ms,
         evidence ? std::optional(Blob{*evidence}) : std::nullopt, Blob{signal.signature}, signal.signed_as,
-        checksum(player, signal));
+        checksum(player, signal), signal.is_broadcast ? 1 : 0);
     remember(player, {last_position_, signal.sequence, hash_key(signal.dedupe_key)});
     if (recent_entries(player).size() >= entries_per_player_max) index(player);
 }
@@ -140,21 +152,15 @@ std::int64_t SignalLog::last_indexed_sequence(PlayerKey player) {
 
 std::optional<SignalLog::Row> SignalLog::row_at(std::int64_t position) {
     Rows row = connection_.query(
-        "SELECT sequence, id, name, source, dedupe_key, received_at, occurred_at, expires_at, evidence_hash, "
-        "signature, signed_as, checksum FROM signals WHERE position = ?",
+        "SELECT id, name, source, dedupe_key, received_at, occurred_at, expires_at, evidence_hash, sequence, "
+        "is_broadcast, signature, signed_as, checksum FROM signals WHERE position = ?",
         position);
     if (!row.next()) return std::nullopt;
-    StoredSignal signal{.sequence = row.take_integer(),
-                        .id = row.take_string(),
-                        .name = row.take_string(),
-                        .source = row.take_string(),
-                        .dedupe_key = row.take_string(),
-                        .received_at_ms = row.take_integer(),
-                        .occurred_at_ms = row.take_optional_integer(),
-                        .expires_at_ms = row.take_optional_integer(),
-                        .evidence_hash = row.take_optional_string(),
-                        .signature = row.take_string(),
-                        .signed_as = row.take_integer()};
+    StoredSignal signal = take_signal_content(row);
+    signal.sequence = row.take_integer();
+    signal.is_broadcast = row.take_flag();
+    signal.signature = row.take_string();
+    signal.signed_as = row.take_integer();
     if (signal.evidence_hash) signal.evidence_hash = to_hex(*signal.evidence_hash);
     return Row{std::move(signal), row.take_integer()};
 }

@@ -1,0 +1,45 @@
+#include "reality/bridge/delivery/scheduler.hpp"
+
+#include <algorithm>
+
+#include "reality/bridge/ledger/schedule.hpp"
+
+namespace reality {
+namespace {
+
+// Timers run on a steady clock and due times on the wall's, which may be set or may sleep.
+constexpr std::int64_t schedule_sleep_ms_max = 10'000;
+constexpr std::int64_t schedule_retry_ms = 2000;
+
+}  // namespace
+
+Scheduler::Scheduler(Runtime& runtime, Tenant& tenant)
+    : runtime_(runtime), tenant_(tenant), timer_(runtime.loop.make_timer([this] { release(); })) {
+    expect(0);
+}
+
+void Scheduler::expect(std::int64_t due_at_ms) {
+    if (!timer_ || (next_at_ms_ && *next_at_ms_ <= due_at_ms)) return;
+    next_at_ms_ = due_at_ms;
+    if (!releasing_)
+        timer_->start(std::clamp<std::int64_t>(due_at_ms - runtime_.loop.now_ms(), 0, schedule_sleep_ms_max));
+}
+
+Detached Scheduler::release() {
+    releasing_ = true;
+    next_at_ms_.reset();
+    try {
+        const Released released = co_await runtime_.write(tenant_, release_due);
+        for (const auto& [player, signal] : released.signals) runtime_.hub.publish(player, signal);
+        if (released.finished_broadcast)
+            runtime_.log.info("broadcast.finished", {{"signal", *released.finished_broadcast}});
+        if (released.next_at_ms) expect(*released.next_at_ms);
+    } catch (const std::exception& error) {
+        runtime_.log.error("schedule.failed", {{"reason", error.what()}});
+        next_at_ms_ = runtime_.loop.now_ms() + schedule_retry_ms;
+    }
+    releasing_ = false;
+    if (const auto next_at_ms = std::exchange(next_at_ms_, std::nullopt)) expect(*next_at_ms);
+}
+
+}  // namespace reality

@@ -1,0 +1,159 @@
+#include "reality/bridge/ledger/events.hpp"
+
+#include "reality/bridge/ledger/pairing.hpp"
+
+namespace reality {
+namespace {
+
+class EventTaker {
+public:
+    EventTaker(const Ledger& ledger, const Arrival& arrival)
+        : ledger_(ledger),
+          tables_(ledger.tables.connectors()),
+          arrival_(arrival),
+          event_(arrival.event),
+          connector_(arrival.connector->name),
+          sender_hash_(ledger.private_hash({"sender", connector_, event_.sender})) {}
+
+    EventResult take() {
+        const std::string handled = ledger_.private_hash({"event", connector_, event_.id});
+        if (is_replay() || tables_.find_mark(handled)) return {EventOutcome::duplicate};
+        EventResult result = act();
+        if (has_effect(result.outcome)) tables_.add_mark(handled, "", ledger_.now_ms);
+        return result;
+    }
+
+private:
+    static bool has_effect(EventOutcome outcome) {
+        using enum EventOutcome;
+        return outcome == accepted || outcome == broadcast || outcome == scheduled || outcome == linked ||
+               outcome == unlinked;
+    }
+
+    bool is_replay() {
+        if (event_.nonce.empty()) return false;
+        const std::string mark = ledger_.private_hash({"nonce", connector_, event_.nonce});
+        const std::string content =
+            ledger_.private_hash({event_.id, event_.kind, event_.sender, event_.text});
+        if (const auto first = tables_.find_mark(mark)) return *first != content;
+        tables_.add_mark(mark, content, ledger_.now_ms);
+        return false;
+    }
+
+    EventResult act() {
+        switch (arrival_.link.kind) {
+            case LinkRequest::Kind::none: return follow_rule();
+            case LinkRequest::Kind::link: return link();
+            case LinkRequest::Kind::unlink: return unlink();
+            case LinkRequest::Kind::perhaps_link: break;
+        }
+        EventResult as_code = link();
+        if (as_code.outcome == EventOutcome::linked) return as_code;
+        // TREASURE looks like a code, and may be the answer to a puzzle.
+        EventResult as_word = follow_rule();
+        return has_effect(as_word.outcome) || linked_player() ? as_word : as_code;
+    }
+
+    std::optional<Player> linked_player() {
+        const auto sender = event_.sender.empty() ? std::nullopt : tables_.find_sender(sender_hash_);
+        auto player = sender ? ledger_.tables.find_player(sender->player) : std::nullopt;
+        return player && ledger_.is_active(*player) ? player : std::nullopt;
+    }
+
+    EventResult link() {
+        TokenBuckets& guesses = ledger_.tenant.wrong_codes;
+        if (!guesses.has_token(sender_hash_, ledger_.now_ms)) return {EventOutcome::throttled};
+        try {
+            const Player player =
+                confirm_pairing(ledger_, unconfirmed_pairing(ledger_, arrival_.link.code)).player;
+            tables_.put_sender({sender_hash_, ledger_.new_id("l-"), player.key, connector_, ledger_.now_ms});
+            const auto senders = tables_.senders_of(player.key);
+            if (std::ssize(senders) > ledger_.limits().senders_per_player)
+                tables_.erase_sender(senders.front().hash);
+            return {.outcome = EventOutcome::linked, .player_id = player.id};
+        } catch (const Refusal&) {
+            guesses.charge(sender_hash_, ledger_.now_ms);
+            return {EventOutcome::wrong_code};
+        }
+    }
+
+    EventResult unlink() {
+        const auto player = linked_player();
+        if (!player) return {EventOutcome::not_linked};
+        tables_.erase_sender(sender_hash_);
+        return {.outcome = EventOutcome::unlinked, .player_id = player->id};
+    }
+
+    EventResult follow_rule() {
+        const Rule* rule = arrival_.rule;
+        if (!rule) {
+            const auto player = linked_player();
+            return {.outcome = EventOutcome::no_rule,
+                    .player_id = player ? std::optional(player->id) : std::nullopt};
+        }
+        EventResult result{.signal = rule->signal};
+        if (rule->recipient != Rule::Recipient::everyone) {
+            const bool to_sender = rule->recipient == Rule::Recipient::sender;
+            const auto player =
+                to_sender ? linked_player() : ledger_.player_called(named_player(*rule, event_));
+            if (!player)
+                return {to_sender ? EventOutcome::not_linked : EventOutcome::unknown_player, rule->signal};
+            result.player_id = player->id;
+        }
+        // The id may hold an address, and the key travels to the game.
+        const Proposal proposal{.player_id = result.player_id.value_or(""),
+                                .signal = rule->signal,
+                                .source = rule->source,
+                                .dedupe_key = sha256_hex(connector_ + ":" + event_.id),
+                                .ttl_ms = rule->ttl_ms,
+                                .deliver_at_ms = ledger_.now_ms + rule->delay_ms};
+        try {
+            // No quota: a provider may never send the event again.
+            result.acceptance = accept_proposal(ledger_, proposal, "");
+            result.outcome = outcome_of(*rule, result.acceptance);
+        } catch (const Refusal&) {
+            result.outcome = EventOutcome::backlog_full;
+        }
+        return result;
+    }
+
+    static EventOutcome outcome_of(const Rule& rule, const Acceptance& acceptance) {
+        if (acceptance.duplicate) return EventOutcome::duplicate;
+        if (rule.delay_ms > 0) return EventOutcome::scheduled;
+        return rule.recipient == Rule::Recipient::everyone ? EventOutcome::broadcast : EventOutcome::accepted;
+    }
+
+    const Ledger& ledger_;
+    ConnectorTables& tables_;
+    const Arrival& arrival_;
+    const Event& event_;
+    const std::string& connector_;
+    std::string sender_hash_;
+};
+
+}  // namespace
+
+Arrival::Arrival(const Connector& from, Event happened)
+    : connector(&from),
+      event(std::move(happened)),
+      link(read_link_request(event)),
+      rule(first_fitting_rule(from.rules, event)) {}
+
+EventResult take_event(const Ledger& ledger, const Arrival& arrival) {
+    EventResult result = EventTaker(ledger, arrival).take();
+    record_outcome(ledger, *arrival.connector, arrival.event.kind, result);
+    return result;
+}
+
+void record_outcome(const Ledger& ledger, const Connector& connector, std::string_view kind,
+                    const EventResult& result) {
+    const HistoryEntry entry{.at_ms = ledger.now_ms,
+                             .connector = connector.name,
+                             .kind = std::string(kind),
+                             .outcome = std::string(outcome_code(result.outcome)),
+                             .signal = result.signal,
+                             .player_id = result.player_id};
+    ledger.tables.connectors().add_history(ledger.tenant_id(), entry, ledger.limits().history_events);
+}
+
+}  // namespace reality

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "reality/bridge/ledger/sequencing.hpp"
+#include "reality/connectors/hooks/connector.hpp"
+
+// What every connector shares: deduplication, sender links, and a rule's signal.
+namespace reality {
+
+/// An event and what the rules make of it, which takes no store and so is worked out on the loop.
+struct Arrival {
+    Arrival(const Connector& from, Event happened);
+
+    const Connector* connector;
+    Event event;
+    LinkRequest link;
+    const Rule* rule;
+};
+
+struct EventResult {
+    EventOutcome outcome = EventOutcome::unreadable;
+    std::optional<std::string> signal;
+    std::optional<std::string> player_id;
+    Acceptance acceptance;
+};
+
+/// Never refuses: whatever becomes of the event is its result, and enters the history. Only an event that
+/// had an effect is remembered as handled, so one may be sent again once its rule or link is there.
+EventResult take_event(const Ledger& ledger, const Arrival& arrival);
+
+void record_outcome(const Ledger& ledger, const Connector& connector, std::string_view kind,
+                    const EventResult& result);
+
+}  // namespace reality

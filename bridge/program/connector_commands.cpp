@@ -1,0 +1,294 @@
+#include <algorithm>
+
+#include "reality/bridge/program/commands.hpp"
+#include "reality/bridge/program/daemon.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/time.hpp"
+#include "reality/connectors/hooks/connector.hpp"
+
+namespace reality {
+namespace {
+
+std::string connector_url(const Settings& settings, const Connector& connector) {
+    if (!connector.hook.public_url.empty()) return connector.hook.public_url;
+    return settings.public_url.value_or("https://<this bridge>") + connector_path(connector);
+}
+
+JsonArray rules_from_flags(const Arguments& arguments) {
+    if (!arguments.has("--signal")) {
+        if (arguments.has("--kind") || arguments.has("--words") || arguments.has("--to"))
+            throw UsageError("--kind, --words and --to make a rule, which needs --signal");
+        return {};
+    }
+    JsonObject rule;
+    rule.set_present("kind", arguments.find("--kind"));
+    if (arguments.has("--words")) rule.set("words", Json::array_of(arguments.list("--words")));
+    const std::string to = arguments.find("--to").value_or("sender");
+    if (to != "sender")
+        rule.set("to",
+                 to == "everyone" ? Json(to) : JsonObject{{to.starts_with('/') ? "pointer" : "player", to}});
+    rule.set("signal", arguments.text("--signal"));
+    return {Json(std::move(rule))};
+}
+
+JsonObject entry_from_flags(const Arguments& arguments, bool is_hook) {
+    JsonObject entry{{"type", arguments.text("TYPE")}};
+    entry.set_present("secretFile", arguments.find("--secret-file"));
+    entry.set_present("secretEnv", arguments.find("--secret-env"));
+    if (is_hook && entry.size() == 1) entry.set("secretFile", arguments.text("NAME") + ".secret");
+    if (arguments.has("--command")) {
+        auto words = split(arguments.text("--command"), ' ');
+        std::erase(words, "");
+        entry.set("command", Json::array_of(words));
+    }
+    if (arguments.has("--remote") || (!is_hook && !arguments.has("--command"))) entry.set("remote", true);
+    entry.set("rules", rules_from_flags(arguments));
+    return entry;
+}
+
+void explain_added(const Directory& directory, const Settings& settings, const Connector& connector,
+                   const std::string& made_secret) {
+    print_done("added the " + connector.type + " connector " + connector.name + " to " +
+               directory.file(Directory::config_name));
+    if (connector.provider) {
+        print_line("   URL: " + connector_url(settings, connector));
+        if (!made_secret.empty() && connector.provider->takes_our_secret)
+            print_line("   Secret: in " + made_secret);
+        print_line("   " + std::string(connector.provider->set_up));
+        if (!made_secret.empty() && !connector.provider->takes_our_secret)
+            print_warning(made_secret + " holds a stand-in; overwrite it with the one from " +
+                          connector.type);
+    } else if (connector.remote) {
+        print_line("   It runs elsewhere, and posts to " + connector_url(settings, connector));
+        print_line("   Its token: reality-bridge grant --connector=" + connector.name);
+    }
+    if (connector.rules.empty())
+        print_warning("it sends nothing until it has rules; add them under connectors." + connector.name +
+                      ".rules");
+    print_line("   It takes effect when the bridge next starts.");
+}
+
+int run_connector_add(const Arguments& arguments) {
+    const Directory directory(arguments.text("--dir"));
+    const std::string& name = arguments.text("NAME");
+    if (!is_hook_name(name))
+        throw Error(in_quotes(name) + ": a connector's name has 1 to 64 letters, digits, _ or -");
+    JsonObject connectors = directory.read_settings().connectors.as_object();
+    if (connectors.contains(name))
+        throw Error(directory.file(Directory::config_name) + ": connectors." + name +
+                    " exists; edit it there");
+
+    const Provider* provider = find_provider(arguments.text("TYPE"));
+    const JsonObject entry = entry_from_flags(arguments, provider != nullptr);
+    connectors.set(name, entry);
+    Json document = directory.read_document();
+    document.as_object().set_present("publicUrl", arguments.find("--public-url"));
+    document.as_object().set("connectors", connectors);
+    // Only the new entry is checked: another's secret may be in a variable that only the daemon has.
+    Settings settings = read_settings(document);
+    settings.connectors = JsonObject{{name, entry}};
+
+    const std::string secret_name = name + ".secret";
+    const bool makes_secret = provider != nullptr && !arguments.has("--secret-file") &&
+                              !arguments.has("--secret-env") && !directory.has(secret_name);
+    if (makes_secret) directory.write_secret(secret_name, provider->make_secret());
+    Connectors added;
+    try {
+        added = read_connectors(directory, settings);
+    } catch (const Error&) {
+        if (makes_secret) native_file_system().remove(directory.file(secret_name));
+        throw;
+    }
+    directory.write_document(document);
+    explain_added(directory, settings, added.at(name), makes_secret ? directory.file(secret_name) : "");
+    return exit_done;
+}
+
+void print_live_state(const Json& live) {
+    std::vector<std::string> facts;
+    if (live.find("state"))
+        facts.push_back(std::string(live["state"].text()) + ", " + compact_json(live["restarts"]) +
+                        " restart(s)");
+    for (const auto& [outcome, count] : live["outcomes"].as_object())
+        facts.push_back(compact_json(count) + " " + outcome);
+    print_line("   " + (facts.empty() ? "no event since the bridge started" : join(facts, ", ")));
+    if (live.find("lastError")) print_line("   last error: " + in_quotes(live["lastError"].text()));
+}
+
+int run_connector_list(const Arguments& arguments) {
+    const Directory directory(arguments.text("--dir"));
+    const Settings settings = directory.read_settings();
+    const Connectors connectors = read_connectors(directory, settings, Needs::rules_only);
+    if (connectors.empty()) print_line("No connector yet; see `reality-bridge connector add --help`.");
+    const Json running = is_daemon_running(directory)
+                             ? call_daemon(directory, "GET", "/v1/admin/connectors")["connectors"]
+                             : Json(JsonArray());
+    for (const auto& [name, connector] : connectors) {
+        const std::string where = connector.provider != nullptr || connector.remote
+                                      ? connector_url(settings, connector)
+                                      : join(connector.command, " ");
+        print_line(
+            join(std::array{name, connector.type, std::to_string(connector.rules.size()) + " rule(s)", where},
+                 "  "));
+        for (const Json& live : running.as_array()) {
+            if (live["name"] == name) print_live_state(live);
+        }
+    }
+    return exit_done;
+}
+
+int run_connector_history(const Arguments& arguments) {
+    const std::string name = arguments.find("NAME").value_or("");
+    if (!name.empty() && !is_hook_name(name)) throw Error(in_quotes(name) + " is no connector's name");
+    const std::string query =
+        "?connector=" + name + "&limit=" + std::to_string(arguments.integer("--limit", 1, 1000));
+    JsonArray events =
+        call_daemon(Directory(arguments.text("--dir")), "GET", "/v1/admin/history" + query)["events"]
+            .as_array();
+    if (events.empty()) print_line("No event yet.");
+    std::ranges::reverse(events);
+    for (const Json& event : events) {
+        std::string line = to_rfc3339(event["at"].integer().value_or(0));
+        for (const char* member : {"connector", "outcome", "signal", "playerId"}) {
+            if (event.find(member)) line.append("  ").append(event[member].text());
+        }
+        print_line(event["kind"].text().empty()
+                       ? line
+                       : line.append("  kind ").append(in_quotes(event["kind"].text())));
+    }
+    return exit_done;
+}
+
+std::optional<Event> read_sample(const Connector& connector, const std::string& text,
+                                 const std::string& kind) {
+    if (!connector.provider) {
+        Json sample = parse_json(text, event_depth_max);
+        if (sample.is_object() && !sample.find("id")) sample.as_object().set("id", "sample");
+        return read_event(Field(sample));
+    }
+    const std::string_view kind_header = connector.provider->kind_header;
+    const auto header = [&](std::string_view name) {
+        return name == kind_header ? std::string_view(kind) : std::string_view();
+    };
+    return connector.provider->read({.body = trim(text), .header = header}).event;
+}
+
+std::string describe_recipient(const Rule& rule, const Event& event) {
+    if (rule.recipient == Rule::Recipient::everyone) return "everyone";
+    if (rule.recipient == Rule::Recipient::sender)
+        return event.sender.empty() ? "nobody, since the event has no sender" : "the sender's player";
+    const std::string player = named_player(rule, event);
+    return player.empty() ? "nobody, since the event has nothing at " + rule.player
+                          : "the player " + in_quotes(player);
+}
+
+int explain_rules(const Connector& connector, const Event& event) {
+    const LinkRequest link = read_link_request(event);
+    if (link.kind == LinkRequest::Kind::link || link.kind == LinkRequest::Kind::unlink) {
+        print_done(link.code.empty() ? "this would unlink the sender"
+                                     : "this would link the sender with the code " + link.code);
+        return exit_done;
+    }
+    if (!link.code.empty())
+        print_line("   the text could be a code: if it is a live one, it links the sender instead");
+    for (std::size_t index = 0; index < connector.rules.size(); ++index) {
+        const Rule& rule = connector.rules[index];
+        std::string line = "rules[" + std::to_string(index) + "]";
+        if (const auto why_not = misfit(rule, event)) {
+            print_line("   " + line.append(": ").append(*why_not));
+            continue;
+        }
+        line.append(" would send ")
+            .append(rule.signal)
+            .append(" to ")
+            .append(describe_recipient(rule, event));
+        print_done(rule.delay_ms > 0 ? line + ", after " + std::to_string(rule.delay_ms) + " ms" : line);
+        return exit_done;
+    }
+    print_warning("no rule fits");
+    return exit_done;
+}
+
+int run_connector_test(const Arguments& arguments) {
+    const Directory directory(arguments.text("--dir"));
+    const Settings settings = directory.read_settings();
+    const Connectors connectors = read_connectors(directory, settings, Needs::rules_only);
+    const auto found = connectors.find(arguments.text("NAME"));
+    if (found == connectors.end())
+        throw Error("there is no connector " + in_quotes(arguments.text("NAME")) +
+                    "; `reality-bridge connector list` names them");
+
+    const std::string& path = arguments.text("FILE");
+    const std::string text = read_text_file(path, settings.limits.hook_bytes);
+    auto event = naming_source(
+        path, [&] { return read_sample(found->second, text, arguments.find("--kind").value_or("")); });
+    if (!event) {
+        print_warning("this holds no event for the rules: it is a handshake, a notice, or from a bot");
+        return exit_done;
+    }
+    if (arguments.has("--kind")) event->kind = arguments.text("--kind");
+    print_line("   kind " + in_quotes(event->kind) + ", sender " + in_quotes(event->sender) + ", text " +
+               in_quotes(event->text));
+    if (event->kind.empty() && found->second.provider)
+        print_warning("the provider sends the kind in a header; give it with --kind");
+    return explain_rules(found->second, *event);
+}
+
+Command connector_add_command() {
+    return {
+        .name = "add",
+        .summary = "Add a connector to config.json, and say what to give its provider",
+        .examples =
+            {"reality-bridge connector add github repo --signal=hook.bell --kind=release --to=everyone",
+             "reality-bridge connector add exec sensor --command=./sensor.py --signal=hook.door --to=room1"},
+        .options = {{.name = "TYPE", .help = join(connector_types(), ", "), .required = true},
+                    {.name = "NAME", .help = "Yours to choose; it enters the URL", .required = true},
+                    directory_option(),
+                    {"--signal", "SIGNAL", "Make a first rule, which sends this signal"},
+                    {"--kind", "KIND", "… for events of this kind"},
+                    {"--words", "A,B", "… whose text holds all these words"},
+                    {"--to", "WHOM",
+                     "… to the sender, everyone, a player's name, or the player at a /pointer"},
+                    {"--secret-file", "FILE", "The hook's secret (default: NAME.secret, made for you)"},
+                    {"--secret-env", "VARIABLE", "The hook's secret, from the environment"},
+                    {"--public-url", "URL", "Where providers reach this bridge; sets publicUrl"},
+                    {"--command", "WORDS", "The source's program and arguments, split at spaces"},
+                    {"--remote", "", "The source runs elsewhere (the default without --command)"}},
+        .run = run_connector_add};
+}
+
+}  // namespace
+
+Command connector_command() {
+    const Command list{.name = "list",
+                       .summary = "List the connectors, with their state and counts while the bridge runs",
+                       .examples = {"reality-bridge connector list"},
+                       .options = {directory_option()},
+                       .run = run_connector_list};
+    const Command history{.name = "history",
+                          .summary = "Show what became of the latest events, and why",
+                          .examples = {"reality-bridge connector history repo --limit=100"},
+                          .options = {{.name = "NAME", .help = "Only this connector's"},
+                                      directory_option(),
+                                      {"--limit", "N", "How many", "20"}},
+                          .run = run_connector_history};
+    const Command test{.name = "test",
+                       .summary = "Show which rule a sample would hit; nothing is sent",
+                       .examples = {"reality-bridge connector test repo payload.json --kind=release"},
+                       .options = {{.name = "NAME", .help = "The connector", .required = true},
+                                   {.name = "FILE",
+                                    .help = "A body as its provider sends it, or a source's event",
+                                    .required = true},
+                                   directory_option(),
+                                   {"--kind", "KIND", "The event's kind, where a header would give it"}},
+                       .run = run_connector_test};
+    return {.name = "connector",
+            .summary = "Add, list and try the connectors that turn outside events into signals",
+            .examples = {"reality-bridge connector add github repo", "reality-bridge connector list"},
+            .subcommands = {connector_add_command(), list, history, test}};
+}
+
+}  // namespace reality

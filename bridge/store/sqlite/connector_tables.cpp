@@ -1,0 +1,194 @@
+#include "reality/bridge/store/sqlite/connector_tables.hpp"
+
+#include <map>
+
+#include "reality/bridge/store/sqlite/signal_log.hpp"
+
+namespace reality::sqlite {
+namespace {
+
+SenderLink take_sender(Rows& row) {
+    return {.hash = row.take_string(),
+            .id = row.take_string(),
+            .player = row.take_integer(),
+            .connector = row.take_string(),
+            .linked_at_ms = row.take_integer()};
+}
+
+class SqliteConnectorTables final : public ConnectorTables {
+public:
+    explicit SqliteConnectorTables(Connection& connection)
+        : connection_(connection), hashing_key_(connection.text("SELECT sender_key FROM store").value()) {}
+
+    const std::string& hashing_key() override { return hashing_key_; }
+
+    std::optional<SenderLink> find_sender(std::string_view hash) override {
+        Rows row = connection_.query(
+            "SELECT hash, id, player, connector, linked_at FROM senders WHERE hash = ?", Blob{hash});
+        return row.next() ? std::optional(take_sender(row)) : std::nullopt;
+    }
+
+    std::vector<SenderLink> senders_of(PlayerKey player) override {
+        std::vector<SenderLink> senders;
+        Rows rows = connection_.query(
+            "SELECT hash, id, player, connector, linked_at FROM senders WHERE player = ? ORDER BY rowid",
+            player);
+        while (rows.next()) senders.push_back(take_sender(rows));
+        return senders;
+    }
+
+    void put_sender(const SenderLink& sender) override {
+        connection_.execute("REPLACE INTO senders VALUES (?, ?, ?, ?, ?)", Blob{sender.hash}, sender.id,
+                            sender.player, sender.connector, sender.linked_at_ms);
+    }
+
+    void erase_sender(std::string_view hash) override {
+        connection_.execute("DELETE FROM senders WHERE hash = ?", Blob{hash});
+    }
+
+    std::optional<std::string> find_mark(std::string_view hash) override {
+        return connection_.text("SELECT value FROM marks WHERE hash = ?", Blob{hash});
+    }
+
+    void add_mark(std::string_view hash, std::string_view value, std::int64_t now_ms) override {
+        connection_.execute("INSERT INTO marks VALUES (?, ?, ?)", Blob{hash}, Blob{value}, now_ms);
+    }
+
+    std::optional<std::string> find_checkpoint(std::string_view tenant_id,
+                                               std::string_view connector) override {
+        return connection_.text("SELECT json FROM checkpoints WHERE tenant_id = ? AND connector = ?",
+                                tenant_id, connector);
+    }
+
+    void put_checkpoint(std::string_view tenant_id, std::string_view connector,
+                        std::string_view json) override {
+        connection_.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", tenant_id, connector, json);
+    }
+
+    void add_history(std::string_view tenant_id, const HistoryEntry& entry,
+                     std::int64_t entries_max) override {
+        const std::int64_t number =
+            connection_.integer("SELECT max(number) FROM history WHERE tenant_id = ?", tenant_id) + 1;
+        connection_.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?)", tenant_id, number,
+                            entry.at_ms, entry.connector, entry.kind, entry.outcome, entry.signal,
+                            entry.player_id);
+        connection_.execute("DELETE FROM history WHERE tenant_id = ? AND number <= ?", tenant_id,
+                            number - entries_max);
+    }
+
+    std::vector<HistoryEntry> read_history(std::string_view tenant_id, const HistoryQuery& query) override {
+        std::vector<HistoryEntry> entries;
+        Rows rows = connection_.query(
+            "SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
+            "WHERE tenant_id = ?1 AND number < ?2 AND (?3 IS NULL OR connector = ?3) ORDER BY number DESC "
+            "LIMIT ?4",
+            tenant_id, query.before, query.connector, query.limit);
+        while (rows.next()) {
+            entries.push_back({.number = rows.take_integer(),
+                               .at_ms = rows.take_integer(),
+                               .connector = rows.take_string(),
+                               .kind = rows.take_string(),
+                               .outcome = rows.take_string(),
+                               .signal = rows.take_optional_string(),
+                               .player_id = rows.take_optional_string()});
+        }
+        return entries;
+    }
+
+private:
+    Connection& connection_;
+    std::string hashing_key_;
+};
+
+class SqliteScheduleTables final : public ScheduleTables {
+public:
+    explicit SqliteScheduleTables(Connection& connection) : connection_(connection) {}
+
+    void add(std::string_view tenant_id, const ScheduledSignal& scheduled) override {
+        const StoredSignal& signal = scheduled.signal;
+        ++counted(tenant_id);
+        connection_.execute(
+            "INSERT INTO scheduled (tenant_id, player, is_broadcast, due_at, id, name, source, dedupe_key, "
+            "received_at, "
+            "occurred_at, expires_at, evidence_hash, reached) VALUES (?1, ?2, ?2 IS NULL, ?3, ?4, ?5, ?6, "
+            "?7, ?8, ?9, ?10, ?11, 0)",
+            tenant_id, scheduled.player, scheduled.due_at_ms, signal.id, signal.name, signal.source,
+            signal.dedupe_key, signal.received_at_ms, signal.occurred_at_ms, signal.expires_at_ms,
+            signal.evidence_hash);
+    }
+
+    void record_progress(const ScheduledSignal& broadcast) override {
+        connection_.execute("UPDATE scheduled SET reached = ?, last_player = ? WHERE key = ?",
+                            broadcast.reached, broadcast.last_player, broadcast.key);
+    }
+
+    void erase(std::string_view tenant_id, std::int64_t key) override {
+        --counted(tenant_id);
+        connection_.execute("DELETE FROM scheduled WHERE key = ?", key);
+    }
+
+    std::int64_t count(std::string_view tenant_id) override { return counted(tenant_id); }
+
+    std::optional<std::string> find_id(PlayerKey player, std::string_view dedupe_key) override {
+        return connection_.text("SELECT id FROM scheduled WHERE player = ? AND dedupe_key = ?", player,
+                                dedupe_key);
+    }
+
+    std::vector<ScheduledSignal> earliest(std::string_view tenant_id, bool broadcasts,
+                                          std::int64_t limit) override {
+        std::vector<ScheduledSignal> found;
+        Rows rows = connection_.query(
+            "SELECT key, player, due_at, id, name, source, dedupe_key, received_at, occurred_at, expires_at, "
+            "evidence_hash, "
+            "reached, last_player FROM scheduled WHERE tenant_id = ? AND is_broadcast = ? ORDER BY due_at, "
+            "key LIMIT ?",
+            tenant_id, broadcasts ? 1 : 0, limit);
+        while (rows.next()) {
+            found.push_back({.key = rows.take_integer(),
+                             .player = rows.take_optional_integer(),
+                             .due_at_ms = rows.take_integer(),
+                             .signal = take_signal_content(rows),
+                             .reached = rows.take_integer(),
+                             .last_player = rows.take_optional_integer()});
+        }
+        return found;
+    }
+
+    std::vector<PlayerKey> player_keys(std::string_view tenant_id, PlayerKey after, PlayerKey through,
+                                       std::int64_t limit) override {
+        std::vector<PlayerKey> keys;
+        // The plus keeps SQLite from sorting the whole tenant for each page.
+        Rows rows = connection_.query(
+            "SELECT key FROM players WHERE key > ? AND key <= ? AND +tenant_id = ? ORDER BY key LIMIT ?",
+            after, through, tenant_id, limit);
+        while (rows.next()) keys.push_back(rows.take_integer());
+        return keys;
+    }
+
+    PlayerKey last_player_key() override { return connection_.integer("SELECT max(key) FROM players"); }
+
+private:
+    // Every proposal asks, and counting rows takes time in proportion to them.
+    std::int64_t& counted(std::string_view tenant_id) {
+        const auto known = counts_.find(tenant_id);
+        if (known != counts_.end()) return known->second;
+        return counts_
+            .emplace(tenant_id,
+                     connection_.integer("SELECT count(*) FROM scheduled WHERE tenant_id = ?", tenant_id))
+            .first->second;
+    }
+
+    Connection& connection_;
+    std::map<std::string, std::int64_t, std::less<>> counts_;
+};
+
+}  // namespace
+
+std::unique_ptr<ConnectorTables> make_connector_tables(Connection& connection) {
+    return std::make_unique<SqliteConnectorTables>(connection);
+}
+std::unique_ptr<ScheduleTables> make_schedule_tables(Connection& connection) {
+    return std::make_unique<SqliteScheduleTables>(connection);
+}
+
+}  // namespace reality::sqlite
