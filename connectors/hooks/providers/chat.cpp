@@ -67,11 +67,9 @@ Event discord_interaction(DiscordRequest type, const Json& data) {
 
 // Discord's webhook events share the signature of interactions, but have no id and want a 204.
 HookDelivery read_discord_webhook_event(Json body, const HookRequest& request) {
-    HookDelivery delivery =
-        delivery_of({.kind = first_text(body, {"/event/type"}),
-                     .sender = first_text(body, {"/event/data/user/id", "/event/data/user_id"}),
-                     .data = std::move(body)},
-                    request);
+    Event event{.kind = first_text(body, {"/event/type"}),
+                .sender = first_text(body, {"/event/data/user/id", "/event/data/user_id"})};
+    HookDelivery delivery = delivery_of(std::move(event), std::move(body), request);
     delivery.reply = no_event({.status = 204}).reply;
     return delivery;
 }
@@ -116,18 +114,15 @@ HookDelivery read_slack_event(Json body, const HookRequest& request) {
         return no_event();
     // An edit or a join is no new message, and a rule for messages should not fit it.
     if (std::ranges::count(ordinary_subtypes, subtype) == 0) append_part(event.kind, subtype, '.');
-    event.data = std::move(body);
-    return delivery_of(std::move(event), request);
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 HookDelivery read_slack_command(Json body, const HookRequest& request) {
-    HookDelivery delivery =
-        delivery_of({.id = first_text(body, {"/trigger_id"}),
-                     .kind = first_text(body, {"/command"}),
-                     .sender = first_text(body, {"/user_id"}),
-                     .text = command_text(body["command"].text(), slack_plain_text(body["text"].text())),
-                     .data = std::move(body)},
-                    request);
+    Event event{.id = first_text(body, {"/trigger_id"}),
+                .kind = first_text(body, {"/command"}),
+                .sender = first_text(body, {"/user_id"}),
+                .text = command_text(body["command"].text(), slack_plain_text(body["text"].text()))};
+    HookDelivery delivery = delivery_of(std::move(event), std::move(body), request);
     delivery.reply = [](std::optional<EventOutcome> outcome) {
         return json_reply(JsonObject{{"response_type", "ephemeral"}, {"text", sentence_for_sender(outcome)}});
     };
@@ -150,8 +145,7 @@ HookDelivery read_slack_interaction(Json body, const HookRequest& request) {
                 .sender = first_text(body, {"/user/id"})};
     for (const Json& action : items_of(body["actions"])) append_slack_inputs(event.text, action, 0);
     if (event.kind == "view_submission") append_slack_inputs(event.text, body["view"]["state"]["values"], 2);
-    event.data = std::move(body);
-    return delivery_of(std::move(event), request);
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 }  // namespace
@@ -170,15 +164,13 @@ HookDelivery read_twitch(const HookRequest& request) {
     const Json& happened = body["event"];
     if (is_twitch_bot(happened)) return no_event();
     const bool is_anonymous = happened["is_anonymous"] == true || happened["chatter_is_anonymous"] == true;
-    return delivery_of(
-        {.id = std::string(header_of(request, "twitch-eventsub-message-id")),
-         .kind = first_text(subscription, {"/type"}),
-         .sender = is_anonymous ? ""
-                                : first_text(happened, {"/user_id", "/chatter_user_id", "/from_user_id",
-                                                        "/from_broadcaster_user_id"}),
-         .text = first_text(happened, {"/user_input", "/message", "/message/text", "/whisper/text"}),
-         .data = std::move(body)},
-        request);
+    Event event{.id = std::string(header_of(request, "twitch-eventsub-message-id")),
+                .kind = first_text(subscription, {"/type"}),
+                .sender = is_anonymous ? ""
+                                       : first_text(happened, {"/user_id", "/chatter_user_id",
+                                                               "/from_user_id", "/from_broadcaster_user_id"}),
+                .text = first_text(happened, {"/user_input", "/message", "/message/text", "/whisper/text"})};
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 HookDelivery read_discord(const HookRequest& request) {
@@ -199,8 +191,7 @@ HookDelivery read_discord(const HookRequest& request) {
     event.id = first_text(body, {"/id"});
     event.sender = first_text(user, {"/id"});
     body.as_object().erase("token");  // It lets its holder speak as the app.
-    event.data = std::move(body);
-    HookDelivery delivery = delivery_of(std::move(event), request);
+    HookDelivery delivery = delivery_of(std::move(event), std::move(body), request);
     delivery.reply = discord_private_reply;
     return delivery;
 }

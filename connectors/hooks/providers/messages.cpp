@@ -57,8 +57,8 @@ bool is_automatic_mail(const Json& form, const Json& headers, std::string_view f
     const bool has_null_envelope =
         form["sender"] == "" || form["sender"] == "<>" || value("return-path") == "<>";
     return has_null_envelope || (!submitted.empty() && submitted != "no") || precedence == "bulk" ||
-           precedence == "junk" || precedence == "auto_reply" || headers.find("x-autoreply") ||
-           headers.find("x-autorespond") || value("content-type") == "multipart/report" ||
+           precedence == "junk" || precedence == "auto_reply" || headers["x-autoreply"].is_string() ||
+           headers["x-autorespond"].is_string() || value("content-type") == "multipart/report" ||
            from.starts_with("mailer-daemon@");
 }
 
@@ -81,8 +81,7 @@ HookDelivery read_mailgun_tracking(Json body, const HookRequest& request) {
     // Mailgun keeps these ids apart only within a day.
     if (!event.id.empty()) append_part(event.id, first_text(happened, {"/timestamp"}));
     body.as_object().erase("signature");
-    event.data = std::move(body);
-    return delivery_of(std::move(event), request);
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 }  // namespace
@@ -103,8 +102,7 @@ HookDelivery read_twilio(const HookRequest& request) {
     }
     event.sender = to_lower(trim(form["From"].text()));
     const bool can_text_back = event.kind == "message";
-    event.data = std::move(form);
-    HookDelivery delivery = delivery_of(std::move(event), request);
+    HookDelivery delivery = delivery_of(std::move(event), std::move(form), request);
     delivery.reply = can_text_back ? twilio_reply : no_event(twilio_reply({})).reply;
     return delivery;
 }
@@ -140,8 +138,7 @@ HookDelivery read_mailgun(const HookRequest& request) {
     const std::string_view local_part = std::string_view(recipient).substr(0, recipient.find('@'));
     const std::size_t plus = local_part.find('+');
     data.set("tag", plus == std::string_view::npos ? "" : local_part.substr(plus + 1));
-    event.data = std::move(form);
-    return delivery_of(std::move(event), request);
+    return delivery_of(std::move(event), std::move(form), request);
 }
 
 }  // namespace reality::hooks

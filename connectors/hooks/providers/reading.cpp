@@ -119,8 +119,9 @@ std::string twilio_signed_fields(std::string_view body) {
 std::string first_text(const Json& value, std::initializer_list<std::string_view> pointers) {
     for (const std::string_view pointer : pointers) {
         const Json* found = value.at_pointer(pointer);
-        if (found && found->is_number()) return exact_json(*found);
-        if (found && !found->text().empty()) return found->as_string();
+        if (!found) continue;
+        if (found->is_number()) return exact_json(*found);
+        if (!found->text().empty()) return found->as_string();
     }
     return {};
 }
@@ -153,7 +154,7 @@ HookDelivery no_event(HookReply reply, std::string warning) {
             .warning = std::move(warning)};
 }
 
-HookDelivery delivery_of(Event event, const HookRequest& request) {
+HookDelivery delivery_of(Event event, Json data, const HookRequest& request) {
     if (utf16_length(event.kind) > event_kind_length_max)
         throw Error("the event's kind has more than " + std::to_string(event_kind_length_max) +
                     " characters");
@@ -161,6 +162,7 @@ HookDelivery delivery_of(Event event, const HookRequest& request) {
     if (event.id.empty()) event.id = sha256_hex(request.body);
     if (event.id.size() > event_id_length_max) event.id = sha256_hex(event.id);
     if (event.sender.size() > event_sender_length_max) event.sender = sha256_hex(event.sender);
+    event.data = std::move(data);
     HookDelivery delivery = no_event();
     delivery.event = std::move(event);
     return delivery;

@@ -42,7 +42,7 @@ std::string without_quotations(std::string_view text);
 HookReply json_reply(const Json& body);
 /// A request that must not reach the rules.
 HookDelivery no_event(HookReply reply = {}, std::string warning = {});
-/// Gives the event an id if it has none, keeps it within bounds, and answers with an empty 200.
-HookDelivery delivery_of(Event event, const HookRequest& request);
+/// Gives the event its data, and an id if it has none; keeps it within bounds. The reply is an empty 200.
+HookDelivery delivery_of(Event event, Json data, const HookRequest& request);
 
 }  // namespace reality::hooks

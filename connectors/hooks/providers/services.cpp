@@ -33,12 +33,11 @@ std::string github_text(const Json& body) {
 
 HookDelivery read_standard(const HookRequest& request) {
     Json body = read_body(request.body, "payload");
-    return delivery_of({.id = std::string(standard_header(request, "id")),
-                        .kind = first_text(body, {"/type", "/event_type", "/eventType"}),
-                        .sender = first_text(body, {"/data/sender", "/sender"}),
-                        .text = first_text(body, {"/data/text", "/text"}),
-                        .data = std::move(body)},
-                       request);
+    Event event{.id = std::string(standard_header(request, "id")),
+                .kind = first_text(body, {"/type", "/event_type", "/eventType"}),
+                .sender = first_text(body, {"/data/sender", "/sender"}),
+                .text = first_text(body, {"/data/text", "/text"})};
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 HookDelivery read_github(const HookRequest& request) {
@@ -48,13 +47,12 @@ HookDelivery read_github(const HookRequest& request) {
     // A bot is nobody and says nothing, but the release or deployment that a workflow makes is still news.
     const bool is_bot = body["sender"]["type"].text() == "Bot";
     if (is_bot && github_writing(body)) return no_event();
-    return delivery_of({.id = std::string(header_of(request, "x-github-delivery")),
-                        .kind = std::string(kind),
-                        .sender = is_bot ? "" : first_text(body, {"/sender/id"}),
-                        .text = is_bot ? "" : github_text(body),
-                        .data = std::move(body),
-                        .nonce = sha256_hex(request.body)},
-                       request);
+    Event event{.id = std::string(header_of(request, "x-github-delivery")),
+                .kind = std::string(kind),
+                .sender = is_bot ? "" : first_text(body, {"/sender/id"}),
+                .text = is_bot ? "" : github_text(body),
+                .nonce = sha256_hex(request.body)};
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 HookDelivery read_stripe(const HookRequest& request) {
@@ -69,19 +67,17 @@ HookDelivery read_stripe(const HookRequest& request) {
     for (const Json& field : items_of(object["custom_fields"]))
         append_part(event.text, first_text(field, {"/text/value", "/dropdown/value", "/numeric/value"}),
                     '\n');
-    event.data = std::move(body);
-    return delivery_of(std::move(event), request);
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 HookDelivery read_kofi(const HookRequest& request) {
     Json body = read_object_body(request.body, "data");
     body.as_object().erase("verification_token");
-    return delivery_of({.id = first_text(body, {"/message_id"}),
-                        .kind = first_text(body, {"/type"}),
-                        .sender = to_lower(trim(body["email"].text())),
-                        .text = first_text(body, {"/message"}),
-                        .data = std::move(body)},
-                       request);
+    Event event{.id = first_text(body, {"/message_id"}),
+                .kind = first_text(body, {"/type"}),
+                .sender = to_lower(trim(body["email"].text())),
+                .text = first_text(body, {"/message"})};
+    return delivery_of(std::move(event), std::move(body), request);
 }
 
 }  // namespace reality::hooks

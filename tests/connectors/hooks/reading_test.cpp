@@ -114,8 +114,8 @@ TEST_CASE("bots and automatic mail do not reach the rules") {
 }
 
 TEST_CASE("other kinds of event give only the words of their own sender") {
-    const auto check = [](std::string_view type, std::string body, std::string_view expected) {
-        CHECK(summary(event_in(type, std::move(body))) == expected);
+    const auto check = [](std::string_view type, const std::string& body, std::string_view expected) {
+        CHECK(summary(event_in(type, body)) == expected);
     };
     check(
         "github",
