@@ -1,5 +1,7 @@
 #include "reality/config/cli/command_line.hpp"
 
+#include <algorithm>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -32,10 +34,22 @@ void declare_command(CLI::App& app, const Command& command) {
     }
 }
 
-int run_chosen(const CLI::App& app, const Command& command) {
+// Where the `--` of a subcommand that takes the rest of the line is; `argc` when there is none.
+int start_of_rest(const Command& program, int argc, const char* const* argv) {
+    const Command* command = &program;
+    for (int i = 1; i < argc; ++i) {
+        const std::string_view word = argv[i];
+        if (word == "--") return command->takes_rest ? i : argc;
+        const auto chosen = std::ranges::find(command->subcommands, word, &Command::name);
+        if (chosen != command->subcommands.end()) command = &*chosen;
+    }
+    return argc;
+}
+
+int run_chosen(const CLI::App& app, const Command& command, const std::vector<std::string>& rest) {
     for (const Command& subcommand : command.subcommands) {
         const CLI::App& child = *app.get_subcommand(subcommand.name);
-        if (child.parsed()) return run_chosen(child, subcommand);
+        if (child.parsed()) return run_chosen(child, subcommand, rest);
     }
     if (!command.run) {
         std::vector<std::string> names;
@@ -51,7 +65,7 @@ int run_chosen(const CLI::App& app, const Command& command) {
             values[option.name] = *option.fallback;
         }
     }
-    return command.run(Arguments(std::move(values)));
+    return command.run(Arguments(std::move(values), rest));
 }
 
 // CLI11 takes its words last first, and would let `--name=` swallow the word that follows it.
@@ -74,12 +88,13 @@ int run_program(const Command& program, int argc, const char* const* argv) {
         CLI::App app(program.summary, program.name);
         app.set_version_flag("--version", program.name + " " + REALITY_VERSION);
         declare_command(app, program);
+        const int own_words = start_of_rest(program, argc, argv);
         try {
-            app.parse(words_for_cli11(argc, argv));
+            app.parse(words_for_cli11(own_words, argv));
         } catch (const CLI::Success& answered) {
             return app.exit(answered);
         }
-        return run_chosen(app, program);
+        return run_chosen(app, program, {argv + std::min(own_words + 1, argc), argv + argc});
     } catch (const CLI::ParseError& error) {
         print_refusal(error.what() + see_help);
         return exit_usage;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,7 +38,9 @@ struct Option {
 /// What was given, and the fallbacks of the rest, by the names in `Option`.
 class Arguments {
 public:
-    explicit Arguments(std::map<std::string, std::string, std::less<>> values) : values_(std::move(values)) {}
+    explicit Arguments(std::map<std::string, std::string, std::less<>> values,
+                       std::vector<std::string> rest = {})
+        : values_(std::move(values)), rest_(std::move(rest)) {}
 
     bool has(std::string_view name) const { return values_.contains(name); }
     std::optional<std::string> find(std::string_view name) const;
@@ -46,9 +49,12 @@ public:
     std::int64_t integer(std::string_view name, std::int64_t least, std::int64_t most) const;
     /// The comma-separated items, trimmed; none when the option is absent.
     std::vector<std::string> list(std::string_view name) const;
+    /// The words after `--`, untouched.
+    const std::vector<std::string>& rest() const { return rest_; }
 
 private:
     std::map<std::string, std::string, std::less<>> values_;
+    std::vector<std::string> rest_;
 };
 
 struct Command {
@@ -58,9 +64,11 @@ struct Command {
     std::vector<std::string> examples;
     std::vector<Option> options;
     /// Returns the exit code. An `Error` that it throws is printed and gives 1; a `UsageError` gives 2.
-    int (*run)(const Arguments&) = nullptr;
+    std::function<int(const Arguments&)> run;
     std::vector<std::string> aliases;
     std::vector<Command> subcommands;
+    /// Words may follow `--`.
+    bool takes_rest = false;
 };
 
 /// Parses the arguments against `program` and runs the subcommand that they name.
