@@ -19,6 +19,7 @@ add_subdirectory(config)
 add_subdirectory(connectors)
 add_subdirectory(bridge)
 add_subdirectory(tools)
+add_subdirectory(examples/connectors)
 
 if(REALITY_TESTS)
     enable_testing()

@@ -11,8 +11,8 @@ build_packages=(
 )
 demo_packages=(curl:curl jq:jq openssl:openssl)
 node_packages=(ca-certificates node:nodejs npm:npm)
-test_packages=(nginx:nginx-light prlimit:util-linux)
-lint_packages=(clang-format:clang-format clang-tidy:clang-tidy git:git shellcheck:shellcheck)
+test_packages=(nginx:nginx-light prlimit:util-linux python3:python3)
+lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
 bench_packages=(redis-server:redis-server)
 
 is_present() {

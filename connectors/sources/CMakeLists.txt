@@ -1,0 +1,1 @@
+reality_program(reality-connector FOLDERS . exec LINK reality::kit)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <set>
+
+#include "reality/connectors/hooks/event.hpp"
+#include "reality/connectors/kit/local_server.hpp"
+
+namespace reality {
+
+/// The rules that a source must keep, in the order in which they are reported.
+enum class ContractRule { requests, token, outage, pauses, lost_answer, ids, checkpoint, secrecy, sigterm };
+
+/// The first breach of each rule that was broken.
+using Breaches = std::map<ContractRule, std::string>;
+
+/// Answers a source as a bridge that is having a bad day, and notes what it does wrong. Its first event
+/// meets an outage, during which the token is renewed; the first commit after that loses its answer.
+class StandInBridge {
+public:
+    static constexpr std::string_view connector_name = "checked";
+    static constexpr std::string_view host = "checked.example";
+    static constexpr std::int64_t outage_ms = 1000;
+    static constexpr std::int64_t outage_requests_max = 50;
+
+    /// Without a manifest, that route is not served.
+    StandInBridge(std::string token_file, Json manifest);
+
+    LocalAnswer answer(const LocalRequest& request, std::int64_t now_ms);
+    void source_started();
+    void source_printed(std::string_view text);
+
+    /// True once every event that met a fault has been answered.
+    bool has_recovered() const { return stage_ == Stage::calm && refused_.empty() && unanswered_.empty(); }
+    /// Notes why it has not.
+    void give_up();
+
+    bool has_met_outage() const { return stage_ != Stage::waiting; }
+    bool has_lost_answer() const { return stage_ == Stage::calm; }
+    bool has_checkpoint() const { return !checkpoint_.is_null(); }
+    bool was_called_since_start() const { return was_called_; }
+    const Breaches& breaches() const { return breaches_; }
+
+private:
+    enum class Stage { waiting, outage, calm };
+
+    void renew_token();
+    LocalAnswer refuse(int status, std::string_view code, std::string breach);
+    std::optional<LocalAnswer> outage_answer(std::int64_t now_ms);
+    LocalAnswer give_checkpoint();
+    LocalAnswer take_events(const LocalRequest& request, bool is_token_current, std::int64_t now_ms);
+    LocalAnswer commit(const std::vector<Event>& events, const Json* checkpoint);
+
+    std::string token_file_;
+    Json manifest_;
+    std::string token_;
+    std::string old_token_;
+    Stage stage_ = Stage::waiting;
+    std::int64_t outage_end_ms_ = 0;
+    std::int64_t outage_requests_ = 0;
+    bool clings_to_old_token_ = false;
+
+    /// A digest of each event's words, by its id.
+    std::map<std::string, std::string> seen_;
+    std::set<std::string> committed_;
+    std::set<std::string> refused_;
+    std::set<std::string> unanswered_;
+    bool lost_answer_had_checkpoint_ = false;
+    Json checkpoint_;
+    bool must_read_checkpoint_ = false;
+    bool was_called_ = false;
+    Breaches breaches_;
+};
+
+}  // namespace reality

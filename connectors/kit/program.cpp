@@ -1,0 +1,96 @@
+#include <csignal>
+#include <thread>
+
+#include "reality/connectors/kit/local_server.hpp"
+#include "reality/connectors/kit/source.hpp"
+#include "reality/transport/client/link.hpp"
+
+namespace reality {
+namespace {
+
+std::atomic<Source*> signalled_source = nullptr;
+
+/// While it exists, SIGTERM and SIGINT stop the source.
+class StopOnSignals {
+public:
+    explicit StopOnSignals(Source& source) {
+        signalled_source = &source;
+        // Without SA_RESTART, so that a source blocked in a read gets to look at `stopping()`.
+        struct sigaction action {};
+        action.sa_handler = [](int) {
+            if (Source* running = signalled_source) running->stop();
+        };
+        for (const int number : {SIGTERM, SIGINT}) ::sigaction(number, &action, nullptr);
+        std::signal(SIGPIPE, SIG_IGN);
+    }
+    StopOnSignals(const StopOnSignals&) = delete;
+    StopOnSignals& operator=(const StopOnSignals&) = delete;
+    ~StopOnSignals() { signalled_source = nullptr; }
+};
+
+LocalAnswer health_answer(const SourceStatus& status, const LocalRequest& request) {
+    if (request.path == "/metrics") return {200, status.metrics()};
+    if (request.path != "/health") return {404, JsonObject{{"error", "not-found"}}};
+    Json health = status.health();
+    const int code = health["ok"].as_bool() ? 200 : 503;
+    return {code, std::move(health)};
+}
+
+std::jthread serve_health(const Source& source) {
+    const SourceSettings& settings = source.settings();
+    if (!settings.health_port) return {};
+    LocalServer listening(settings.health_host, *settings.health_port, 0);
+    source.log("health.listening", {{"port", listening.port()}});
+    return std::jthread([&source, server = std::move(listening)](const std::stop_token& done) mutable {
+        while (!done.stop_requested())
+            server.serve(
+                200, [&](const LocalRequest& request) { return health_answer(source.status(), request); });
+    });
+}
+
+SourceSettings chosen_settings(const std::string& type, const Arguments& arguments) {
+    if (const auto path = arguments.find("--config")) return settings_from_file(*path, type);
+    if (auto settings = settings_from_environment()) return *settings;
+    throw UsageError("--config is required when no bridge starts this program");
+}
+
+void warn_of_clear_text(const Source& source) {
+    try {
+        checked_bridge_url(source.settings().bridge_url);
+    } catch (const Error& error) {
+        source.status().log("warning", "bridge.insecure", {{"reason", error.what()}});
+    }
+}
+
+}  // namespace
+
+int run_source(const std::string& type, const Arguments& arguments, const SourceBody& body) {
+    Source source(chosen_settings(type, arguments));
+    const StopOnSignals signals(source);
+    const std::jthread health = serve_health(source);
+    if (arguments.has("--config")) warn_of_clear_text(source);
+    try {
+        if (!source.settings().game_id.empty()) source.manifest();
+        source.log("connector.started");
+        body(source);
+    } catch (const Unanswered& unanswered) {
+        if (!source.stopping()) throw;
+        source.status().log("warning", "connector.gave-up", {{"reason", unanswered.what()}});
+    }
+    source.log("connector.stopped");
+    return exit_done;
+}
+
+Command source_command(const std::string& type, std::string summary, SourceBody body) {
+    return {
+        .name = type,
+        .summary = std::move(summary),
+        .options = {{.name = "--config",
+                     .value_name = "FILE",
+                     .help = "The bridge's address, the token and the settings, when no bridge starts this"}},
+        .run = [type, run_body = std::move(body)](const Arguments& arguments) {
+            return run_source(type, arguments, run_body);
+        }};
+}
+
+}  // namespace reality

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "reality/codec/json/field.hpp"
+
+namespace reality {
+
+/// What a source is told, by the daemon that starts it or by a file of its own.
+struct SourceSettings {
+    /// The connector's name in the bridge's config.json.
+    std::string name;
+    /// Without a final slash.
+    std::string bridge_url;
+    /// The `Host` that chooses the tenant, if any.
+    std::string host;
+    /// Read again for each request. `token` serves when there is no file.
+    std::string token_file;
+    std::string token;
+    std::int64_t request_timeout_ms = 10'000;
+
+    /// When given, the bridge must serve this game.
+    std::string game_id;
+    std::string manifest_file;
+    std::string health_host = "127.0.0.1";
+    std::optional<int> health_port;
+
+    /// The source's own settings, and the place that an error about them names.
+    Json options = JsonObject{};
+    std::string options_place = "options";
+    /// Where relative paths start: empty, or ending in a slash.
+    std::string folder;
+
+    std::string path(const std::string& written) const {
+        return written.starts_with('/') ? written : folder + written;
+    }
+};
+
+/// Nothing when no daemon started this process.
+std::optional<SourceSettings> settings_from_environment();
+
+/// The section named `type` holds the options. Throws `Error` naming the file, the key and the cause.
+SourceSettings settings_from_file(const std::string& path, const std::string& type);
+
+}  // namespace reality

@@ -1,0 +1,149 @@
+#include "reality/connectors/kit/source.hpp"
+
+#include <algorithm>
+
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/ascii.hpp"
+
+namespace reality {
+namespace {
+
+// Half of the bridge's default limit. A bridge with a lower one says 413, and gets smaller requests.
+constexpr std::size_t events_bytes_per_request = 512 << 10;
+constexpr std::size_t manifest_file_bytes_max = 8 << 20;
+
+EventResult read_event_result(const Json& result) {
+    // An outcome from a later release is still an answer; it counts as having had no effect.
+    return {.outcome = outcome_from_code(result["outcome"].text()).value_or(EventOutcome::no_rule),
+            .message = std::string(result["message"].text()),
+            .signal = std::string(result["signal"].text()),
+            .player_id = std::string(result["playerId"].text()),
+            .sequence = result["sequence"].integer().value_or(0)};
+}
+
+bool fits_one_request(std::span<const std::string> events) {
+    if (events.size() > events_per_request_max) return false;
+    std::size_t bytes = 0;
+    for (const std::string& event : events) bytes += event.size();
+    return events.size() <= 1 || bytes <= events_bytes_per_request;
+}
+
+}  // namespace
+
+JsonObject event_result_json(const EventResult& result) {
+    JsonObject json{{"outcome", outcome_code(result.outcome)}, {"message", result.message}};
+    if (!result.signal.empty()) json.set("signal", result.signal);
+    if (!result.player_id.empty()) json.set("playerId", result.player_id);
+    if (result.sequence != 0) json.set("sequence", result.sequence);
+    return json;
+}
+
+Source::Source(SourceSettings settings)
+    : settings_(std::move(settings)), status_(settings_.name), caller_(settings_, stop_, status_) {}
+
+std::string Source::secret(const Field& section, const std::string& key) const {
+    if (const Field file = section[key + "File"]) {
+        const std::string path = settings_.path(file.string(1));
+        return naming_source(file.path(), [&] { return read_secret_file(path); });
+    }
+    if (const Field variable = section[key + "Env"]) {
+        const auto value = environment_variable(variable.string(1));
+        if (!value) variable.fail("the environment variable " + in_quotes(variable.string()) + " is not set");
+        return std::string(trim(*value));
+    }
+    const std::string_view written = section[key] ? section[key].json().text() : "";
+    if (written.empty()) section.fail("has no " + key + "; give " + key + "File or " + key + "Env");
+    return std::string(written);
+}
+
+std::vector<EventResult> Source::hand_over_all(std::span<const Event> events,
+                                               const std::optional<Json>& checkpoint,
+                                               const Waiting& waiting) {
+    if (checkpoint && exact_json(*checkpoint).size() > source_checkpoint_bytes_max)
+        throw Error("a checkpoint may have " + std::to_string(source_checkpoint_bytes_max) +
+                    " bytes at most");
+    std::vector<std::string> texts;
+    texts.reserve(events.size());
+    for (const Event& event : events) texts.push_back(exact_json(event_json(event)));
+
+    // One limit for all the requests that this takes.
+    const std::int64_t start_ms = steady_clock_ms();
+    const Waiting throughout{.meanwhile = [&] {
+        if (waiting.limit_ms && steady_clock_ms() - start_ms >= *waiting.limit_ms)
+            throw Unanswered("the bridge has not answered");
+        if (waiting.meanwhile) waiting.meanwhile();
+    }};
+    std::vector<EventResult> results;
+    send(texts, checkpoint, throughout, results);
+    for (const EventResult& result : results) {
+        status_.count_outcome(result.outcome);
+        if (result.outcome == EventOutcome::unreadable || result.outcome == EventOutcome::too_large)
+            reject(result.message);
+    }
+    return results;
+}
+
+EventResult Source::hand_over(const Event& event, const std::optional<Json>& checkpoint,
+                              const Waiting& waiting) {
+    return hand_over_all({&event, 1}, checkpoint, waiting).front();
+}
+
+// What the bridge will not take whole is halved, until the one event at fault stands alone.
+void Source::send(std::span<const std::string> events, const std::optional<Json>& checkpoint,
+                  const Waiting& waiting, std::vector<EventResult>& results) {
+    if (events.empty() && !checkpoint) return;
+    BridgeAnswer answer;
+    if (fits_one_request(events)) {
+        std::string body = R"({"events":[)" + join(events, ",") + "]";
+        if (checkpoint) body += R"(,"checkpoint":)" + exact_json(*checkpoint);
+        const auto is_answer = [&](const Json& json) {
+            return json["results"].is_array() && json["results"].as_array().size() == events.size();
+        };
+        answer = caller_.call({route("events"), body + "}", is_answer}, waiting);
+    }
+    if (answer.status == 200) {
+        for (const Json& result : answer.body["results"].as_array())
+            results.push_back(read_event_result(result));
+    } else if (events.empty()) {
+        throw Error("the bridge refuses the checkpoint: " + in_quotes(answer.body["message"].text()));
+    } else if (events.size() == 1 && !checkpoint) {
+        const EventOutcome outcome =
+            answer.status == 413 ? EventOutcome::too_large : EventOutcome::unreadable;
+        results.push_back({.outcome = outcome, .message = std::string(outcome_sentence(outcome))});
+    } else {
+        const std::size_t half = std::min((events.size() + 1) / 2, events_per_request_max);
+        send(events.first(half), std::nullopt, waiting, results);
+        send(events.subspan(half), checkpoint, waiting, results);
+    }
+}
+
+Json Source::checkpoint(const Waiting& waiting) {
+    const auto is_answer = [](const Json& json) { return json.find("checkpoint") != nullptr; };
+    return caller_.call({route("checkpoint"), "", is_answer}, waiting).body["checkpoint"];
+}
+
+Manifest Source::manifest(const Waiting& waiting) {
+    const auto is_answer = [](const Json& json) { return json["manifest"].is_object(); };
+    const bool is_served = settings_.manifest_file.empty();
+    const Json document = is_served ? caller_.call({"/v1/manifest", "", is_answer}, waiting).body["manifest"]
+                                    : read_json_file(settings_.manifest_file, manifest_file_bytes_max);
+    return naming_source(is_served ? settings_.bridge_url : settings_.manifest_file, [&] {
+        Manifest manifest = read_manifest(Field(document));
+        if (!settings_.game_id.empty() && manifest.game_id != settings_.game_id)
+            throw Error("the game is " + in_quotes(manifest.game_id) + ", but gameId is " +
+                        in_quotes(settings_.game_id));
+        return manifest;
+    });
+}
+
+void Source::failing(std::string_view detail) {
+    status_.set_trouble(SourceStatus::Side::source, detail.empty() ? "it gives no reason" : detail);
+}
+
+std::string Source::route(std::string_view end) const {
+    return "/v1/connectors/" + settings_.name + "/" + std::string(end);
+}
+
+}  // namespace reality

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "reality/config/cli/command_line.hpp"
+#include "reality/connectors/kit/caller.hpp"
+#include "reality/transport/wire/manifest.hpp"
+
+// All that a source written in C++ needs. See docs/writing-a-connector.md.
+namespace reality {
+
+inline constexpr std::size_t source_checkpoint_bytes_max = 65'536;
+
+struct EventResult {
+    EventOutcome outcome = EventOutcome::unreadable;
+    /// A sentence that the sender may be shown.
+    std::string message;
+    /// Empty, or 0, when the outcome has none.
+    std::string signal;
+    std::string player_id;
+    std::int64_t sequence = 0;
+};
+
+/// As the API spells it.
+JsonObject event_result_json(const EventResult& result);
+
+/// A running source's side of the bridge. Any thread may use it.
+class Source {
+public:
+    explicit Source(SourceSettings settings);
+
+    const SourceSettings& settings() const { return settings_; }
+    /// An error about one of them names the file and the key.
+    Field options() const { return Field(settings_.options, settings_.options_place); }
+    /// From whichever of `<key>File`, `<key>Env` and `<key>` the section has.
+    std::string secret(const Field& section, const std::string& key) const;
+
+    // These wait out an outage. They throw `Unanswered` when the limit or a stop ends the wait.
+
+    /// Returns each event's result, in order, once all are committed. The checkpoint commits with the last.
+    std::vector<EventResult> hand_over_all(std::span<const Event> events,
+                                           const std::optional<Json>& checkpoint = std::nullopt,
+                                           const Waiting& waiting = {});
+    EventResult hand_over(const Event& event, const std::optional<Json>& checkpoint = std::nullopt,
+                          const Waiting& waiting = {});
+    /// The last one committed, or null.
+    Json checkpoint(const Waiting& waiting = {});
+    Manifest manifest(const Waiting& waiting = {});
+
+    // What is logged must hold no secret, address or words of a sender.
+
+    void log(std::string_view event, const JsonObject& members = {}) const {
+        status_.log("info", event, members);
+    }
+    /// Counts an input that gives no event.
+    void reject(std::string_view reason) { status_.count_rejection(reason); }
+    /// The source runs but cannot do its work, until `healthy`.
+    void failing(std::string_view detail);
+    void healthy() { status_.set_trouble(SourceStatus::Side::source, ""); }
+    const SourceStatus& status() const { return status_; }
+
+    /// After SIGTERM or SIGINT: take no new input, hand over what is held, and return.
+    bool stopping() const { return stop_.is_made(); }
+    /// Sleeps. False as soon as the source is stopping.
+    bool pause(std::int64_t duration_ms) const { return stop_.pause(duration_ms); }
+    /// For a source's own poll(): readable once it is stopping.
+    int stop_descriptor() const { return stop_.descriptor(); }
+    void stop() { stop_.make(); }
+
+private:
+    void send(std::span<const std::string> events, const std::optional<Json>& checkpoint,
+              const Waiting& waiting, std::vector<EventResult>& results);
+    std::string route(std::string_view end) const;
+
+    SourceSettings settings_;
+    StopRequest stop_;
+    SourceStatus status_;
+    BridgeCaller caller_;
+};
+
+/// Returns when its work is done or the source is stopping. An `Error` ends the program with code 1.
+using SourceBody = std::function<void(Source&)>;
+
+/// Takes the settings from `--config` or from the daemon, handles the signals, and runs `body`.
+int run_source(const std::string& type, const Arguments& arguments, const SourceBody& body);
+
+/// A source as a command line: give it to `run_program`, alone or as a subcommand.
+Command source_command(const std::string& type, std::string summary, SourceBody body);
+
+}  // namespace reality
