@@ -66,7 +66,9 @@ void add_folded(std::string& words, char32_t code_point) {
     const bool is_word_part =
         category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO && code_point != U'ʼ';
     const bool stands_alone = !is_word_part || is_within(unspaced_scripts, code_point);
+    const bool is_mark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
     if (stands_alone) end_word(words);
+    if (stands_alone && is_mark && !words.empty()) words.pop_back();  // It belongs to the character before.
     if (is_word_part || is_symbol) append_utf8(words, code_point);
     if (stands_alone) end_word(words);
 }

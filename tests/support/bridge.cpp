@@ -129,7 +129,7 @@ Response TestBridge::get(std::string path, std::string bearer) const {
 }
 
 Response TestBridge::post(std::string path, const Json& body, std::string bearer) const {
-    return send({"POST", std::move(path), compact_json(body), std::move(bearer)});
+    return send({"POST", std::move(path), exact_json(body), std::move(bearer)});
 }
 
 Response TestBridge::request_code(Headers headers) const {

@@ -1,1 +1,1 @@
-reality_tests(api FOLDERS . LINK reality::tokens reality::wire Threads::Threads PROGRAMS reality-bridge)
+reality_tests(api FOLDERS . LINK reality::store reality::tokens reality::wire Threads::Threads PROGRAMS reality-bridge)
