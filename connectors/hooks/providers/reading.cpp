@@ -14,12 +14,14 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
-// The parser's own reason may quote the body, which can hold a secret.
+// Keeps the place of a syntax error but not its reason, which may quote the body and so a secret.
 Json parse_quietly(std::string_view text, const std::string& what) {
-    auto json = try_parse_json(text, event_depth_max);
-    if (!json)
-        throw Error(what + " is not JSON, or is nested deeper than " + std::to_string(event_depth_max));
-    return std::move(*json);
+    try {
+        return parse_json(text, event_depth_max);
+    } catch (const Error& error) {
+        const std::string reason = error.what();
+        throw Error(what + " cannot be read as JSON: " + reason.substr(0, reason.find(':')));
+    }
 }
 
 std::string with_stray_bytes_replaced(std::string_view bytes) {

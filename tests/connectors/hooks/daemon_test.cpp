@@ -2,7 +2,8 @@
 #include <thread>
 
 #include "reality/codec/json/parse.hpp"
-#include "reality/codec/system/system.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/ascii.hpp"
 #include "reality/tests/connectors/hooks/senders.hpp"
 #include "reality/tests/support/device.hpp"
 #include "reality/tests/support/test.hpp"
@@ -210,6 +211,33 @@ TEST_CASE("handshakes are answered over HTTP and only when they are signed") {
     CHECK_CONTAINS(answer.header("Content-Type"), content_type);
     CHECK(game.bridge.send(HookSender(type).signing("m-1", body, clock_s())).status == 401);
     CHECK(game.signals() == 0);
+}
+
+TEST_CASE("the command and the rule of every recipe in the manual pass the check") {
+    const TestBridge bridge = lighthouse_bridge({}, false);
+    bridge.set_config("publicUrl", "https://bridge.example");
+    const std::string manual = read_text_file(source_path("docs/providers.md"), 1 << 20);
+    Words types;
+    JsonArray rules;
+    for (const std::string_view block : split(manual, '`')) {
+        if (block.starts_with("json\n")) rules.push_back(parse_json(block.substr(5)));
+        if (!block.starts_with("sh\nreality-bridge connector add ")) continue;
+        const auto words = split(trim(block), ' ');
+        const Finished added = bridge.command({words.begin() + 1, words.end()});
+        INFO(block << added.errors);
+        CHECK(added.exit_code == 0);
+        types.emplace_back(words.at(3));
+    }
+    CHECK(types == provider_types());
+    CHECK(rules.size() == types.size());
+
+    Json connectors = bridge.config()["connectors"];
+    connectors.as_object().set("every-rule",
+                               JsonObject{{"type", "program"}, {"remote", true}, {"rules", rules}});
+    bridge.set_config("connectors", connectors);
+    const Finished checked = bridge.command({"check"});
+    INFO(checked.output << checked.errors);
+    CHECK(checked.exit_code == 0);
 }
 
 }  // namespace

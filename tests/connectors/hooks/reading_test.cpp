@@ -238,6 +238,8 @@ TEST_CASE("events stay within their bounds and errors never quote the body") {
     CHECK_CONTAINS(error_of([&] { read_hook("standard", R"({"type":")" + long_text + "\"}"); }), "128");
     CHECK_CONTAINS(error_of([] { read_hook("standard", std::string(65, '[') + std::string(65, ']')); }),
                    "64");
+    CHECK(error_of([] { read_hook("stripe", "{\"a\":1,\n}"); }) ==
+          "the body cannot be read as JSON: line 2, column 1");
     CHECK(event_in("twilio", "Body=caf%E9").text == "caf\uFFFD");
     CHECK(event_in("github", "payload=%7B%22a%22%3A1%7D").data == parse_json(R"({"a":1})"));
     for (const Provider& provider : providers()) {
