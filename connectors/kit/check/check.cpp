@@ -17,7 +17,7 @@ namespace {
 constexpr std::int64_t check_restart_pause_ms = 250;
 // A source with no checkpoint and no new input has no reason to call after a restart.
 constexpr std::int64_t check_silence_ms = 2000;
-constexpr std::int64_t check_settling_ms = 300;
+constexpr std::int64_t check_settling_ms = 750;
 constexpr std::size_t check_output_lines_max = 20;
 constexpr std::size_t check_line_bytes_max = 65'536;
 constexpr std::size_t check_body_bytes_max = 1 << 20;

@@ -75,16 +75,16 @@ LocalAnswer StandInBridge::answer(const LocalRequest& request, std::int64_t now_
     clings_to_old_token_ = !is_current && now_ms >= outage_end_ms_;
 
     if (hands_over) return take_events(request, is_current, now_ms);
-    if (auto failure = outage_answer(now_ms)) return *failure;
+    if (auto failure = outage_answer(request, now_ms)) return *failure;
     return is_current ? give_checkpoint() : problem_answer(401, "revoked");
 }
 
 // By turns a store that is busy and a bridge that is gone.
-std::optional<LocalAnswer> StandInBridge::outage_answer(std::int64_t now_ms) {
+std::optional<LocalAnswer> StandInBridge::outage_answer(const LocalRequest& request, std::int64_t now_ms) {
     if (now_ms >= outage_end_ms_) return std::nullopt;
-    if (++outage_requests_ > outage_requests_max)
-        breaches_.emplace(ContractRule::pauses, "it called over 50 times in an outage of one second");
-    return outage_requests_ % 2 == 1 ? problem_answer(503, "busy") : LocalAnswer{};
+    if (++outage_repeats_[sha256(request.body)] > outage_repeats_max)
+        breaches_.emplace(ContractRule::pauses, "it sent one request over 20 times in a second");
+    return ++outage_requests_ % 2 == 1 ? problem_answer(503, "busy") : LocalAnswer{};
 }
 
 LocalAnswer StandInBridge::give_checkpoint() {
@@ -119,7 +119,7 @@ LocalAnswer StandInBridge::take_events(const LocalRequest& request, bool is_toke
         outage_end_ms_ = now_ms + outage_ms;
         renew_token();
     }
-    std::optional<LocalAnswer> failure = outage_answer(now_ms);
+    std::optional<LocalAnswer> failure = outage_answer(request, now_ms);
     if (!failure && !is_token_current) failure = problem_answer(401, "revoked");
     if (!failure) return commit(events, body.find("checkpoint"));
     for (const Event& event : events) refused_.insert(event.id);

@@ -20,7 +20,7 @@ public:
     static constexpr std::string_view connector_name = "checked";
     static constexpr std::string_view host = "checked.example";
     static constexpr std::int64_t outage_ms = 1000;
-    static constexpr std::int64_t outage_requests_max = 50;
+    static constexpr std::int64_t outage_repeats_max = 20;
 
     /// Without a manifest, that route is not served.
     StandInBridge(std::string token_file, Json manifest);
@@ -45,7 +45,7 @@ private:
 
     void renew_token();
     LocalAnswer refuse(int status, std::string_view code, std::string breach);
-    std::optional<LocalAnswer> outage_answer(std::int64_t now_ms);
+    std::optional<LocalAnswer> outage_answer(const LocalRequest& request, std::int64_t now_ms);
     LocalAnswer give_checkpoint();
     LocalAnswer take_events(const LocalRequest& request, bool is_token_current, std::int64_t now_ms);
     LocalAnswer commit(const std::vector<Event>& events, const Json* checkpoint);
@@ -57,6 +57,8 @@ private:
     Stage stage_ = Stage::waiting;
     std::int64_t outage_end_ms_ = 0;
     std::int64_t outage_requests_ = 0;
+    /// By the digest of the body.
+    std::map<std::string, std::int64_t> outage_repeats_;
     bool clings_to_old_token_ = false;
 
     /// A digest of each event's words, by its id.

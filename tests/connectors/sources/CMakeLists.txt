@@ -1,0 +1,2 @@
+reality_tests(sources FOLDERS . LINK reality::kit reality::supervision Threads::Threads
+    PROGRAMS reality-bridge reality-connector chime)
