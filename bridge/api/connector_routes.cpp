@@ -69,7 +69,7 @@ SourceCall authorise_source(const Call& call) {
     auto token = call.site.verified_token(call.request.bearer());
     if (!token) throw Refusal(problems::token_format);
     const auto connector = call.site.connectors.find(call.argument);
-    if (connector == call.site.connectors.end() || connector->second.provider)
+    if (connector == call.site.connectors.end() || connector->second.provider != nullptr)
         throw Refusal(problems::unknown_connector);
     if (!token->may_hand_over(call.token_context(), call.argument)) throw Refusal(problems::denied);
     return {connector->second, std::move(*token)};

@@ -62,6 +62,13 @@ Json connector_json(const Call& call, const Connector& connector) {
     return json;
 }
 
+JsonArray connectors_json(const Call& call) {
+    JsonArray connectors;
+    for (const auto& [name, connector] : call.site.connectors)
+        connectors.push_back(connector_json(call, connector));
+    return connectors;
+}
+
 Json history_json(const HistoryEntry& entry) {
     JsonObject json{{"number", entry.number},
                     {"at", entry.at_ms},
@@ -144,10 +151,7 @@ Task<Response> delete_player(const Call& call) {
 
 Task<Response> get_connectors(const Call& call) {
     call.require_operator();
-    JsonArray connectors;
-    for (const auto& [name, connector] : call.site.connectors)
-        connectors.push_back(connector_json(call, connector));
-    co_return list_response("connectors", std::move(connectors));
+    co_return list_response("connectors", connectors_json(call));
 }
 
 Task<Response> get_history(const Call& call) {

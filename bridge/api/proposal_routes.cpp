@@ -195,7 +195,7 @@ Task<Response> post_operator_signal(const Call& call) {
 
 Task<Response> post_hook(const Call& call) {
     const auto connector = call.site.connectors.find(call.argument);
-    if (connector != call.site.connectors.end() && connector->second.provider)
+    if (connector != call.site.connectors.end() && connector->second.provider != nullptr)
         co_return co_await post_provider_hook(call, connector->second);
     const auto hook = call.settings().webhooks.find(call.argument);
     if (hook == call.settings().webhooks.end()) throw Refusal(problems::unknown_hook);
