@@ -8,6 +8,7 @@
 #include "reality/codec/text/ascii.hpp"
 #include "reality/engine-core/game/collation.hpp"
 #include "reality/engine-core/game/variant.hpp"
+#include "reality/engine-core/ir/ir.hpp"
 
 namespace reality::engine {
 namespace {
@@ -183,6 +184,7 @@ void read_wording(Game& game, const Field& root) {
 }  // namespace
 
 Game read_game(const Json& document) {
+    if (is_ir(document)) return read_ir(document);
     const Field root(document);
     if (!root["id"] && root["format"])
         root.fail("is a " + in_quotes(root["format"].string()) + " file, not a game");
@@ -214,9 +216,7 @@ Game read_game(const Json& document) {
     read_signals(game, root["reality"]);
     read_migrations(game, root["migrations"]);
 
-    if (root["variant"]["mode"].string_or("story") != "story")
-        root["variant"]["mode"].fail("only the story world can be played");
-    game.variant = story_variant(root["remix"]);
+    read_world(game, root);
     return game;
 }
 

@@ -118,6 +118,8 @@ struct Game {
     Json connectors;
     /// The checked step that leaves each save version.
     std::map<std::int64_t, Json> migrations;
+    /// As written; null when the game has one world only.
+    Json remix;
     /// The world that saves of this game name.
     Json variant;
 };

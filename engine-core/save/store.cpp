@@ -15,7 +15,38 @@ std::optional<Json> try_parse_save(const std::string& bytes) {
     return try_parse_json(decode_text(bytes));
 }
 
+void discard_draft(FileSystem& files, const std::string& draft) {
+    try {
+        files.remove(draft);
+    } catch (const Error&) {
+        // The failure that led here is the one to report, and the next write replaces the draft.
+    }
+}
+
+// The save is only ever replaced by one rename, so it is never absent or partial, even to another reader.
+template <typename Step>
+void replace_by_draft(FileSystem& files, const std::string& path, std::string_view text, Step before_rename) {
+    if (text.size() > save_bytes_max)
+        throw Error(path + ": the save is larger than the limit of " + std::to_string(save_bytes_max) +
+                    " bytes");
+    const std::string draft = path + ".tmp";
+    try {
+        files.write_synced(draft, text, FileAccess::everyone);
+        if (files.read(draft, save_bytes_max) != text)
+            throw Error(draft + ": does not read back as it was written");
+        before_rename();
+        files.rename(draft, path);
+    } catch (const Error&) {
+        discard_draft(files, draft);
+        throw;
+    }
+}
+
 }  // namespace
+
+void SaveStore::remove() {
+    throw Error("this store cannot delete its save");
+}
 
 // Only a file that is not JSON counts as damaged. One that is JSON and does not load may come from a newer
 // version or another game, and going back to an older save would then overwrite it.
@@ -41,23 +72,15 @@ StoredSave FileSaveStore::fall_back(const std::string& damaged, const std::strin
             problem + "; kept it as " + keep_damaged(damaged) + " and went back to " + previous_path()};
 }
 
-// The save is only ever replaced by one rename, so it is never absent or partial, even to another reader.
 void FileSaveStore::write(std::string_view text) {
-    if (text.size() > save_bytes_max)
-        throw Error(path_ + ": the save is larger than the limit of " + std::to_string(save_bytes_max) +
-                    " bytes");
-    const std::string draft = path_ + ".tmp";
-    try {
-        files_->write_synced(draft, text, FileAccess::everyone);
-        if (files_->read(draft, save_bytes_max) != text)
-            throw Error(draft + ": does not read back as it was written");
-        keep_current();
-        files_->rename(draft, path_);
-    } catch (const Error&) {
-        discard(draft);
-        throw;
-    }
+    replace_by_draft(*files_, path_, text, [&] { keep_current(); });
     last_written_ = text;
+    files_->sync_folder_of(path_);
+}
+
+void FileSaveStore::remove() {
+    files_->remove(path_);
+    files_->remove(previous_path());
     files_->sync_folder_of(path_);
 }
 
@@ -85,12 +108,9 @@ std::string FileSaveStore::keep_damaged(const std::string& bytes) {
                 " damaged copies are already kept; remove some");
 }
 
-void FileSaveStore::discard(const std::string& draft) {
-    try {
-        files_->remove(draft);
-    } catch (const Error&) {
-        // The failure that led here is the one to report, and the next write replaces the draft.
-    }
+void write_save_file(const std::string& path, std::string_view text, FileSystem& files) {
+    replace_by_draft(files, path, text, [] {});
+    files.sync_folder_of(path);
 }
 
 }  // namespace reality::engine

@@ -24,6 +24,8 @@ public:
     /// Returns once `text` would survive a power cut: only then may its signals be acknowledged.
     /// Throws `Error` otherwise, and the store then holds the old save or the new one, whole.
     virtual void write(std::string_view text) = 0;
+    /// Deletes the save, durably. Throws `Error` when it may still be there, as a store without this does.
+    virtual void remove();
 };
 
 /// Keeps the save at `path` and the one before it at `path.previous`. A save that is not JSON (cut, empty,
@@ -36,17 +38,21 @@ public:
 
     std::optional<StoredSave> read() override;
     void write(std::string_view text) override;
+    void remove() override;
 
 private:
     std::string previous_path() const { return path_ + ".previous"; }
     StoredSave fall_back(const std::string& damaged, const std::string& cause);
     void keep_current();
     std::string keep_damaged(const std::string& bytes);
-    void discard(const std::string& draft);
 
     std::string path_;
     FileSystem* files_;
     std::optional<std::string> last_written_;  // Spares parsing a file that this store wrote.
 };
+
+/// Writes a save with no earlier copy beside it, as for an export. It is read back before it replaces `path`.
+void write_save_file(const std::string& path, std::string_view text,
+                     FileSystem& files = native_file_system());
 
 }  // namespace reality::engine
