@@ -1,2 +1,3 @@
 reality_library(wire FOLDERS wire PUBLIC reality::codec)
 reality_library(client FOLDERS client PUBLIC reality::wire PRIVATE CURL::libcurl)
+add_subdirectory(capi)

@@ -1,0 +1,1 @@
+reality_library(capi FOLDERS . PUBLIC reality::client reality::engine PRIVATE Threads::Threads)

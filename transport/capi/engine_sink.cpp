@@ -1,0 +1,112 @@
+#include "reality/transport/capi/engine_sink.hpp"
+
+#include <utility>
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/engine-core/save/save.hpp"
+
+namespace reality {
+namespace {
+
+double draw_at_random() {
+    double draw = 0;
+    for (const char byte : random_bytes(6)) draw = (draw + static_cast<unsigned char>(byte)) / 256;
+    return draw;
+}
+
+engine::Host with_draws(engine::Host host) {
+    if (!host.draw) host.draw = draw_at_random;
+    return host;
+}
+
+Receipt receipt_of(engine::Outcome outcome) {
+    switch (outcome) {
+        case engine::Outcome::applied: return Receipt::taken;
+        case engine::Outcome::duplicate: return Receipt::duplicate;
+        case engine::Outcome::unknown: return Receipt::unknown;
+        case engine::Outcome::mismatch: return Receipt::mismatch;
+        case engine::Outcome::overflow: return Receipt::overflow;
+        default: return Receipt::busy;
+    }
+}
+
+}  // namespace
+
+EngineSink::EngineSink(const engine::Game& game, EngineSinkOptions options)
+    : game_(game), options_(std::move(options)), engine_(game, with_draws(options_.host)) {}
+
+void EngineSink::start() {
+    begin(naming_source(options_.game_name, [&] { return engine_.start(wall_clock_ms()); }));
+}
+
+void EngineSink::load(const Json& save, const std::string& source) {
+    begin(naming_source(source, [&] {
+        engine::LoadedSave loaded = engine::read_save(game_, save);
+        const std::string lost = source + ": the game no longer has ";
+        for (const std::string& pruned : loaded.report.pruned) warn(lost + pruned);
+        return engine_.load(std::move(loaded.state));
+    }));
+}
+
+void EngineSink::begin(engine::Turn turn) {
+    in_progress_ = true;
+    asking_.reset();
+    note_change();
+    if (options_.on_turn) options_.on_turn(std::move(turn));
+}
+
+void EngineSink::note_change() {
+    ++revision_;
+    signal_failure_.reset();
+}
+
+void EngineSink::warn(const std::string& line) const {
+    if (options_.log) options_.log(ClientLogLevel::warning, line);
+}
+
+std::optional<SavePosition> EngineSink::position() {
+    if (!in_progress_) return std::nullopt;
+    if (asking_) return asking_->position_before;
+    return SavePosition{.player_id = engine_.player_id(), .cursor = engine_.cursor()};
+}
+
+Receipt EngineSink::receive(const Delivery& delivery) {
+    if (signal_failure_ || engine_.busy()) return Receipt::busy;
+    const Signal& signal = delivery.signal;
+    const bool has_asked = asking_ && asking_->sequence == signal.sequence;
+    asking_.reset();
+    auto position_before = position();
+
+    engine::SignalInput input{
+        .id = signal.id, .sequence = signal.sequence, .signal = signal.name, .player_id = signal.player_id};
+    if (delivery.skipped) input.skipped = verdict_code(*delivery.skipped);
+    engine::Turn turn;
+    try {
+        turn = engine_.receive(input);
+    } catch (const Error& error) {
+        signal_failure_ = options_.game_name + ": " + error.what() + "; signal " +
+                          std::to_string(signal.sequence) + ", " + in_quotes(signal.name) +
+                          ", stays on the bridge until the game can apply it";
+        return Receipt::busy;
+    }
+
+    const engine::Outcome outcome = turn.outcome;
+    if (outcome == engine::Outcome::duplicate && has_asked) {
+        note_change();
+        return Receipt::taken;
+    }
+    if (outcome == engine::Outcome::asking) asking_ = Asking{signal.sequence, std::move(position_before)};
+    if (outcome == engine::Outcome::applied) note_change();
+    if (options_.on_turn && (outcome == engine::Outcome::applied || outcome == engine::Outcome::asking))
+        options_.on_turn(std::move(turn));
+    return receipt_of(outcome);
+}
+
+void EngineSink::reposition(const std::string& player_id, std::int64_t cursor) {
+    engine_.relink(player_id, cursor);
+    asking_.reset();
+    note_change();
+}
+
+}  // namespace reality
