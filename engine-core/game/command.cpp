@@ -1,5 +1,6 @@
 #include "reality/engine-core/game/command.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "reality/codec/json/write.hpp"
@@ -64,8 +65,7 @@ cmd::Action read_increment(const Written& written) {
 }
 
 cmd::Action read_spend(const Written& written) {
-    return cmd::Spend{written.value.json().is_array() ? read_ids(written.value)
-                                                      : std::vector{read_id(written.value)}};
+    return cmd::Spend{read_id_or_ids(written.value)};
 }
 
 cmd::Action read_visibility(const Written& written) {
@@ -84,6 +84,11 @@ cmd::Action read_move_actor(const Written& written) {
 template <cmd::ControlScript::Action Action>
 cmd::Action read_script_control(const Written& written) {
     return cmd::ControlScript{Action, read_id(written.value)};
+}
+
+cmd::Action read_start_timer(const Written& written) {
+    return cmd::StartTimer{read_id(written.value), written.whole["ms"].integer(1),
+                           read_id(written.whole["event"])};
 }
 
 cmd::Action read_wait_until(const Written& written) {
@@ -124,7 +129,8 @@ cmd::Action read_choice(const Written& written) {
         const std::string prefix = written.position + ".o" + std::to_string(choice.options.size());
         choice.options.push_back({option["id"].optional_string(), read_line(option["text"]),
                                   read_condition(option["if"]), option["once"].boolean_or(false),
-                                  read_commands(option["do"].required(), prefix)});
+                                  read_commands(option["do"].required(), prefix),
+                                  read_dialogue_mode(option["mode"])});
     }
     return choice;
 }
@@ -139,6 +145,8 @@ cmd::Action read_guide(const Written& written) {
 }
 
 cmd::Action read_cue(const Written& written) {
+    if (written.name == "wait" && written.value.number() < 0)
+        written.value.expected("milliseconds, at least 0");
     return cmd::Present{std::string(written.name), written.whole.json()};
 }
 
@@ -252,9 +260,11 @@ constexpr auto command_readers = std::to_array<CommandReader>({
     {"ending", read_end},
     {"reveal", read_end},
     {"end", read_end},
+    {"startTimer", read_start_timer},
+    {"cancelTimer", read_with_id<cmd::CancelTimer>},
 });
 
-cmd::Action read_action(const Field& field, const std::string& position) {
+cmd::Action read_command(const Field& field, const std::string& position) {
     if (field.json().is_string()) return cmd::Say{"hero", field.string()};
     if (!field.json().is_object()) field.expected("a command: a line of text or an object");
     for (const auto& [name, read] : command_readers) {
@@ -265,12 +275,25 @@ cmd::Action read_action(const Field& field, const std::string& position) {
     field.fail(in_quotes(field.object().begin()->key) + " is not a command");
 }
 
+constexpr auto dialogue_mode_names =
+    std::to_array<std::string_view>({"always", "once", "showOnce", "onceEver", "showOnceEver", "tempOnce"});
+
 }  // namespace
+
+std::string_view to_string(DialogueMode mode) {
+    return dialogue_mode_names.at(static_cast<std::size_t>(mode));
+}
+
+DialogueMode read_dialogue_mode(const Field& field) {
+    const auto* name = std::ranges::find(dialogue_mode_names, field.string_or("always"));
+    if (name == dialogue_mode_names.end()) field.expected("one of " + join(dialogue_mode_names, ", "));
+    return static_cast<DialogueMode>(name - dialogue_mode_names.begin());
+}
 
 Commands read_commands(const Field& list, const std::string& prefix) {
     Commands commands;
     for (const Field& item : list.items())
-        commands.push_back({read_action(item, prefix + "." + std::to_string(commands.size())), item.path()});
+        commands.push_back({read_command(item, prefix + "." + std::to_string(commands.size())), item.path()});
     return commands;
 }
 
@@ -289,6 +312,28 @@ std::vector<Commands> read_frame_lists(const Field& at, const std::string& prefi
 
 const std::string& read_line(const Field& field) {
     return field.json().is_object() ? field["text"].string() : field.string();
+}
+
+std::vector<std::string> read_lines(const Field& field) {
+    std::vector<std::string> lines;
+    for (const Field& line : field.items()) lines.push_back(read_line(line));
+    return lines;
+}
+
+std::vector<const Commands*> inner_lists(const Command& command) {
+    const cmd::Action* action = &command.action;
+    if (const auto* test = std::get_if<cmd::If>(action)) return {&test->then, &test->otherwise};
+    if (const auto* end = std::get_if<cmd::End>(action)) return {&end->after};
+    if (const auto* minigame = std::get_if<cmd::Minigame>(action)) return {&minigame->then};
+    std::vector<const Commands*> lists;
+    if (const auto* block = std::get_if<cmd::Counted>(action)) {
+        for (const Commands& branch : block->branches) lists.push_back(&branch);
+    } else if (const auto* cue = std::get_if<cmd::Present>(action)) {
+        for (const Commands& list : cue->lists) lists.push_back(&list);
+    } else if (const auto* choice = std::get_if<cmd::Choice>(action)) {
+        for (const cmd::Option& option : choice->options) lists.push_back(&option.commands);
+    }
+    return lists;
 }
 
 }  // namespace reality::engine

@@ -7,6 +7,12 @@ namespace reality::engine {
 struct Command;
 using Commands = std::vector<Command>;
 
+/// When a topic or an option leaves its menu: once picked, or once shown. That holds for the character who
+/// is playing, or with `ever` for all. `temporary_once` comes back with the next conversation.
+enum class DialogueMode { always, once, show_once, once_ever, show_once_ever, temporary_once };
+std::string_view to_string(DialogueMode mode);
+DialogueMode read_dialogue_mode(const Field& field);
+
 /// One struct for each thing that a command can do.
 namespace command {
 
@@ -65,6 +71,14 @@ struct ControlScript {
     Action action = Action::start;
     std::string script;
 };
+struct StartTimer {
+    std::string timer;
+    std::int64_t ms = 0;
+    std::string event;
+};
+struct CancelTimer {
+    std::string timer;
+};
 struct Emit {
     std::string event;
 };
@@ -115,6 +129,7 @@ struct Option {
     Condition condition;
     bool once = false;
     Commands commands;
+    DialogueMode mode = DialogueMode::always;
 };
 struct Choice {
     std::vector<Option> options;
@@ -135,9 +150,10 @@ struct Guide {
 };
 struct Hint {};
 
-using Action = std::variant<Say, SetFlag, Increment, Gain, Lose, Spend, Transfer, SetProp, SetVisible, Unlock,
-                            GoTo, MoveActor, SwitchPlayer, ControlScript, Emit, WaitEvent, WaitUntil, Custom,
-                            End, If, Counted, Present, Play, Choice, Talk, OpenMap, Minigame, Guide, Hint>;
+using Action =
+    std::variant<Say, SetFlag, Increment, Gain, Lose, Spend, Transfer, SetProp, SetVisible, Unlock, GoTo,
+                 MoveActor, SwitchPlayer, ControlScript, Emit, WaitEvent, WaitUntil, Custom, End, If, Counted,
+                 Present, Play, Choice, Talk, OpenMap, Minigame, Guide, Hint, StartTimer, CancelTimer>;
 
 }  // namespace command
 
@@ -156,5 +172,9 @@ std::vector<Commands> read_frame_lists(const Field& at, const std::string& prefi
 
 /// The text of a line, which is a string or `{id, text}`.
 const std::string& read_line(const Field& field);
+std::vector<std::string> read_lines(const Field& field);
+
+/// The lists that are written directly inside a command.
+std::vector<const Commands*> inner_lists(const Command& command);
 
 }  // namespace reality::engine

@@ -22,10 +22,7 @@ Condition read_group(Test kind, const std::vector<Field>& parts) {
     return group;
 }
 
-}  // namespace
-
-Condition read_condition(const Field& field) {
-    if (!field) return {};
+Condition read_test(const Field& field) {
     if (field.json().is_string()) {
         const std::string& flag = read_id(field);
         if (flag.front() != '!') return {Test::flag, flag};
@@ -39,7 +36,7 @@ Condition read_condition(const Field& field) {
     if (field["all"]) return read_group(Test::all, field["all"].items());
     if (field["any"]) return read_group(Test::any, field["any"].items());
 
-    static constexpr std::array<std::pair<std::string_view, Test>, 7> lookups{{
+    static constexpr std::array<std::pair<std::string_view, Test>, 8> lookups{{
         {"visited", Test::visited},
         {"room", Test::room},
         {"prop", Test::prop},
@@ -47,6 +44,7 @@ Condition read_condition(const Field& field) {
         {"seen", Test::seen},
         {"actorIn", Test::actor_in},
         {"player", Test::player},
+        {"timer", Test::timer},
     }};
     for (const auto& [key, kind] : lookups) {
         if (!field[key]) continue;
@@ -55,6 +53,15 @@ Condition read_condition(const Field& field) {
         return {kind, read_id(subject), value.string()};
     }
     return {Test::any};  // The format says that an unknown test is false.
+}
+
+}  // namespace
+
+Condition read_condition(const Field& field) {
+    if (!field) return {};
+    Condition condition = read_test(field);
+    condition.path = field.path();
+    return condition;
 }
 
 }  // namespace reality::engine

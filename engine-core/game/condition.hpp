@@ -22,15 +22,18 @@ struct Condition {
         seen,
         actor_in,
         player,
+        timer,
     };
 
     Kind kind = Kind::all;
-    /// The flag, item, room, prop, place, key or character that is tested.
+    /// The flag, item, room, prop, place, key, character or timer that is tested.
     std::string subject;
     /// What the subject is compared with: a flag's value, a prop's state or a character's room.
     Json value;
     /// For `all`, `any` and `none`.
     std::vector<Condition> parts;
+    /// Where it stands in the game's JSON.
+    std::string path;
 };
 
 Condition read_condition(const Field& field);

@@ -13,6 +13,8 @@
 namespace reality::engine {
 namespace {
 
+constexpr std::size_t objective_ancestors_max = 64;
+
 template <typename Value>
 void declare(ById<Value>& table, const Field& id, Value value) {
     if (!table.emplace(read_id(id), std::move(value)).second)
@@ -24,55 +26,18 @@ const std::string& read_room_id(const Game& game, const Field& field) {
     return field.string();
 }
 
-std::vector<std::string> read_lines(const Field& field) {
-    std::vector<std::string> lines;
-    for (const Field& line : field.items()) lines.push_back(read_line(line));
-    return lines;
-}
-
 std::optional<std::string> read_optional_line(const Field& field) {
     return field ? std::optional(read_line(field)) : std::nullopt;
 }
 
-/// The three names that its position gives a handler; an `id` replaces the first two.
-struct HandlerPosition {
-    std::string ran_name;
-    std::string seen_key;
-    std::string prefix;
-};
-
-Handler read_handler(const Field& field, std::string_view ran_kind, std::string_view seen_kind,
-                     const HandlerPosition& position) {
-    const Field id = field["id"];
-    return {std::string(ran_kind) + (id ? read_id(id) : position.ran_name),
-            id ? std::string(seen_kind) + read_id(id) : position.seen_key, read_condition(field["if"]),
-            read_commands(field["do"].required(), position.prefix)};
-}
-
-Listener read_listener(const Field& field, const std::string& scope, const std::string& index) {
-    const HandlerPosition position{scope + "/events[" + index + "]", "event." + scope + "." + index,
-                                   scope + ":event" + index};
-    return {read_handler(field, "listener:", "event.", position), field["once"].boolean_or(false)};
-}
-
-Listeners read_listeners(const Field& list, const std::string& scope) {
-    Listeners listeners;
-    std::size_t index = 0;
-    for (const Field& field : list.items())
-        listeners[read_id(field["on"])].push_back(read_listener(field, scope, std::to_string(index++)));
-    return listeners;
-}
-
-Topic read_topic(const Field& field, const std::string& room, const std::string& actor,
-                 const std::string& index) {
-    const HandlerPosition position{room + "/" + actor + "[" + index + "]", room + "." + actor + "." + index,
-                                   room + ":talk." + actor + "." + index};
-    return {read_handler(field, "topic:", "topic.", position), read_line(field["topic"])};
-}
-
-void read_scripts(Game& game, const Field& list, const std::string& scope) {
+void read_scripts(Game& game, const Field& list, const std::optional<std::string>& room) {
+    const std::string scope = room.value_or("game");
     for (const Field& field : list.items()) {
-        Script script{.is_route = static_cast<bool>(field["route"])};
+        Script script{.is_route = static_cast<bool>(field["route"]),
+                      .room = room,
+                      .condition = read_condition(field["while"]),
+                      .loops = field["loop"].boolean_or(false),
+                      .path = field.path()};
         if (!script.is_route) {
             script.commands =
                 read_commands(field["do"].required(), scope + ":script." + read_id(field["id"]));
@@ -82,50 +47,90 @@ void read_scripts(Game& game, const Field& list, const std::string& scope) {
     }
 }
 
-Prop read_prop(const Field& field, const std::string& room) {
-    Prop prop;
-    for (const Field& state : field["states"].members()) {
-        if (!prop.initial) prop.initial = field["initial"].string_or(state.key());
-        prop.states.emplace(state.key());
+/// Returns the verbs of an exit that names none.
+std::vector<std::string> read_verbs(Game& game, const Field& list) {
+    const IdSet for_going{"use", "open", "walk", "go", "enter", "push", "pull"};
+    const IdSet never_for_going{"look", "talk", "give", "take"};
+    std::vector<std::string> usual;
+    std::vector<std::string> others;
+    for (const Field& verb : list.items()) {
+        const std::string& id = read_id(verb["id"]);
+        game.verbs.push_back({id, verb["label"].string_or(id), verb["join"].string_or("")});
+        if (for_going.contains(id)) usual.push_back(id);
+        if (!never_for_going.contains(id)) others.push_back(id);
     }
-    if (prop.initial && !prop.states.contains(*prop.initial)) field["initial"].expected("one of its states");
-
-    for (const Field& animation : field["anims"].members()) {
-        const std::string name(animation.key());
-        const std::string prefix = join(std::vector<std::string_view>{field.key(), name, ""}, ".");
-        const auto frames = animation["loop"].boolean_or(false) ? 0 : std::ssize(animation["frames"].items());
-        prop.animations[name] = read_frame_lists(animation["at"], (room + ":prop.").append(prefix), frames);
-    }
-    return prop;
+    return usual.empty() ? others : usual;
 }
 
-Room read_room(const Field& field) {
-    Room room{.id = read_id(field["id"])};
-    for (const Field& prop : field["props"].members())
-        room.props.emplace(prop.key(), read_prop(prop, room.id));
-    for (const Field& actor : field["actors"].members())
-        room.actors.push_back({std::string(actor.key()), read_id(actor["char"])});
-    if (room.id.find('.') != std::string::npos && (!room.props.empty() || !room.actors.empty()))
-        field["id"].fail("must have no dot, because saves name its props and actors as <room>.<id>");
-
-    for (const Field& list : field["talk"].members()) {
-        const std::string actor(list.key());
-        auto& topics = room.topics[actor];
-        for (const Field& topic : list.items())
-            topics.push_back(read_topic(topic, room.id, actor, std::to_string(topics.size())));
+void read_things(Game& game, const Field& root) {
+    for (const Field& item : root["items"].members()) {
+        game.items.emplace(item.key(),
+                           Item{item["name"].string_or(item.key()), read_id_or_ids(item["kind"]),
+                                item["look"] ? std::optional(read_look(item["look"])) : std::nullopt});
     }
-    for (const Field& hint : field["hints"].items())
-        room.hints.push_back(
-            {read_condition(hint["until"].required()), read_lines(hint["lines"].required())});
-    if (field["onEnter"]) room.on_enter = read_commands(field["onEnter"], room.id + ":enter");
-    room.listeners = read_listeners(field["events"], room.id);
-    return room;
+    for (const Field& place : root["map"]["places"].members())
+        game.places.emplace(place.key(),
+                            Place{place["name"].string_or(place.key()), read_room_id(game, place["room"])});
+    for (const Field& reaction : root["rules"]["kinds"].items()) {
+        game.reactions.push_back({read_id_or_ids(reaction["verb"].required()),
+                                  reaction["kind"].optional_string(), reaction["target"].optional_string(),
+                                  read_id_or_ids(reaction["item"]), read_line(reaction["say"]),
+                                  reaction.path()});
+    }
+}
+
+void read_objectives(Game& game, const Field& table) {
+    for (const Field& field : table.members()) {
+        Objective objective{std::string(field.key()),
+                            read_line(field["title"]),
+                            read_condition(field["done"].required()),
+                            field["optional"].boolean_or(false),
+                            field["parent"].optional_string(),
+                            0,
+                            field.path()};
+        for (Field parent = field["parent"]; parent; parent = table[parent.string()]["parent"]) {
+            if (!table[parent.string()]) parent.fail("unknown objective " + in_quotes(parent.string()));
+            if (++objective.ancestors > objective_ancestors_max)
+                parent.fail("makes a circle, or a chain of more than " +
+                            std::to_string(objective_ancestors_max) + " parents");
+        }
+        game.objectives.push_back(std::move(objective));
+    }
+}
+
+Checkpoint read_checkpoint(const Game& game, const Field& field) {
+    Checkpoint point{.room = read_room_id(game, field["room"]),
+                     .inventory = read_ids(field["inventory"]),
+                     .used = read_ids(field["used"]),
+                     .flags = read_flags(field["flags"]),
+                     .path = field.path()};
+    for (const Field& prop : field["props"].members()) point.props.emplace(prop.key(), prop.string());
+    for (const Field& room : field["where"].members())
+        point.where.emplace(room.key(), read_room_id(game, room));
+    if (const Field seen = field["seen"]; seen && seen.json().is_array()) {
+        for (const Field& key : seen.items()) point.seen.insert(read_id(key));
+    } else {
+        for (const Field& mark : seen.members()) point.seen.emplace(mark.key());
+    }
+    if (field["unlocked"]) point.unlocked = read_ids(field["unlocked"]);
+    point.active = field["active"].optional_string();
+    if (point.active && !game.players.contains(*point.active))
+        field["active"].expected("a playable character");
+    for (const Field& player : field["players"].members()) {
+        if (!game.players.contains(player.key())) player.fail("is not a playable character");
+        point.players.emplace(player.key(),
+                              PlayerStart{read_room_id(game, player["room"]), read_ids(player["inventory"])});
+    }
+    return point;
 }
 
 void read_cast(Game& game, const Field& root) {
     for (const Field& character : root["characters"].members())
-        game.characters.emplace(character.key(), Character{character["room"].optional_string(),
-                                                           read_optional_line(character["hug"])});
+        game.characters.emplace(
+            character.key(),
+            Character{character["room"].optional_string(), read_optional_line(character["hug"]),
+                      read_optional_line(character["refuse"]), character["name"].string_or(character.key()),
+                      read_id_or_ids(character["kind"])});
 
     std::vector<std::string> ids = read_ids(root["players"]["ids"]);
     ids.push_back(game.hero);
@@ -148,7 +153,10 @@ void read_signals(Game& game, const Field& reality) {
         const Field availability = signal["availability"];
         const bool required = availability && availability.one_of({"optional", "required"}) == "required";
         declare(game.signals, signal["id"],
-                SignalDeclaration{read_id(signal["source"]), required, signal["once"].boolean_or(true)});
+                SignalDeclaration{
+                    read_id(signal["source"]), required, signal["once"].boolean_or(true),
+                    signal["fallback"] ? std::optional(read_action(signal["fallback"])) : std::nullopt,
+                    signal.path()});
     }
     if (reality["connectors"]) game.connectors = reality["connectors"].object();
 }
@@ -179,6 +187,7 @@ void read_wording(Game& game, const Field& root) {
     game.global_talk = {read_optional_line(talk["hug"]), read_optional_line(talk["bye"]).value_or("Goodbye"),
                         read_optional_line(talk["byeLine"])};
     game.hint_voice = root["hintVoice"].optional_string();
+    game.hint_item = root["hintItem"].optional_string();
 }
 
 }  // namespace
@@ -193,9 +202,10 @@ Game read_game(const Json& document) {
               .hero = read_id(root["hero"])};
     root["schemaVersion"].optional_integer(2, 3);
 
-    read_scripts(game, root["scripts"], "game");
+    const std::vector<std::string> exit_verbs = read_verbs(game, root["verbs"]);
+    read_scripts(game, root["scripts"], std::nullopt);
     for (const Field& room : root["rooms"].required().items()) {
-        declare(game.rooms, room["id"], read_room(room));
+        declare(game.rooms, room["id"], read_room(room, exit_verbs));
         read_scripts(game, room["scripts"], room["id"].string());
     }
     const Field start = root["start"];
@@ -203,10 +213,12 @@ Game read_game(const Json& document) {
                   read_flags(start["flags"]), read_ids(start["unlocked"]),
                   read_commands(start["intro"], "game:intro")};
     read_cast(game, root);
-    for (const Field& item : root["items"].members()) game.items.emplace(item.key());
-    for (const Field& place : root["map"]["places"].members())
-        game.places.emplace(place.key(), read_room_id(game, place["room"]));
+    read_things(game, root);
+    read_objectives(game, root["objectives"]);
+    for (const Field& point : root["checkpoints"].members())
+        game.checkpoints.emplace(point.key(), read_checkpoint(game, point));
 
+    game.rules = read_rules(root["rules"]["on"], "game");
     game.listeners = read_listeners(root["events"], "game");
     for (const Field& custom : root["extensions"]["commands"].items()) {
         declare(game.custom_commands, custom["name"],
@@ -223,6 +235,36 @@ Game read_game(const Json& document) {
 Game read_game_file(const std::string& path) {
     const Json document = read_json_file(path, game_bytes_max);
     return naming_source(path, [&] { return read_game(document); });
+}
+
+void for_each_list(const Game& game, const std::function<void(const Commands&, const Room*)>& visit) {
+    const std::function<void(const Commands&, const Room*)> descend = [&](const Commands& list,
+                                                                          const Room* room) {
+        visit(list, room);
+        for (const Command& command : list) {
+            for (const Commands* inner : inner_lists(command)) descend(*inner, room);
+        }
+    };
+    const auto descend_each = [&](const auto& handlers, const Room* room) {
+        for (const Handler& handler : handlers) descend(handler.commands, room);
+    };
+    descend(game.start.intro, nullptr);
+    descend_each(game.rules, nullptr);
+    for (const auto& [event, listeners] : game.listeners) descend_each(listeners, nullptr);
+    for (const auto& [name, effects] : game.custom_commands) descend(effects, nullptr);
+    for (const auto& [id, script] : game.scripts)
+        descend(script.commands, script.room ? lookup(game.rooms, *script.room) : nullptr);
+    for (const auto& [id, room] : game.rooms) {
+        if (room.on_enter) descend(*room.on_enter, &room);
+        descend_each(room.rules, &room);
+        for (const auto& [actor, topics] : room.topics) descend_each(topics, &room);
+        for (const auto& [event, listeners] : room.listeners) descend_each(listeners, &room);
+        for (const auto& [prop_id, prop] : room.props) {
+            for (const auto& [name, frames] : prop.animations) {
+                for (const Commands& list : frames) descend(list, &room);
+            }
+        }
+    }
 }
 
 Json reality_manifest(const Game& game) {

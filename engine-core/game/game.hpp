@@ -1,54 +1,39 @@
 #pragma once
 
-#include "reality/engine-core/game/command.hpp"
+#include <functional>
+
+#include "reality/engine-core/game/room.hpp"
 
 namespace reality::engine {
 
 inline constexpr std::size_t game_bytes_max = std::size_t{64} << 20;
 
-/// A listener or a topic: commands behind a condition, with the names that records know them by.
-struct Handler {
-    std::string ran_name;
-    std::string seen_key;
-    Condition condition;
-    Commands commands;
+struct Verb {
+    std::string id;
+    std::string label;
+    /// The word between two objects, as in "give key *to* Bob". Empty for a verb of one object.
+    std::string join;
 };
 
-struct Listener : Handler {
-    bool once = false;
+struct Item {
+    std::string name;
+    std::vector<std::string> kinds;
+    std::optional<Look> look;
 };
-/// By event, each list in written order.
-using Listeners = ById<std::vector<Listener>>;
 
-struct Topic : Handler {
+struct Place {
+    std::string name;
+    std::string room;
+};
+
+/// A line for any target of a kind, or for one target, when no rule answers.
+struct Reaction {
+    std::vector<std::string> verbs;
+    std::optional<std::string> kind;
+    std::optional<std::string> target;
+    std::vector<std::string> items;
     std::string text;
-};
-
-struct RoomHint {
-    Condition until;
-    std::vector<std::string> lines;
-};
-
-struct Prop {
-    IdSet states;
-    std::optional<std::string> initial;
-    /// The lists that each animation runs.
-    ById<std::vector<Commands>> animations;
-};
-
-struct Actor {
-    std::string id;
-    std::string character;
-};
-
-struct Room {
-    std::string id;
-    ById<Prop> props;
-    std::vector<Actor> actors;
-    ById<std::vector<Topic>> topics;
-    std::vector<RoomHint> hints;
-    std::optional<Commands> on_enter;
-    Listeners listeners;
+    std::string path;
 };
 
 struct Script {
@@ -56,13 +41,32 @@ struct Script {
     bool is_route = false;
     Commands commands;
     std::vector<std::string> step_ids;
+    /// A room's script moves only while that room is the current one.
+    std::optional<std::string> room;
+    /// Its `while`.
+    Condition condition;
+    bool loops = false;
+    std::string path;
 };
 
 struct Character {
     /// Only a moving character has one.
     std::optional<std::string> home_room;
-    /// The reply to a hug.
+    /// The replies to a hug and to a gift.
     std::optional<std::string> hug;
+    std::optional<std::string> refuse;
+    std::string name;
+    std::vector<std::string> kinds;
+};
+
+struct Objective {
+    std::string id;
+    std::string title;
+    Condition done;
+    bool optional = false;
+    std::optional<std::string> parent;
+    std::size_t ancestors = 0;
+    std::string path;
 };
 
 struct PlayerStart {
@@ -74,6 +78,9 @@ struct SignalDeclaration {
     std::string source;
     bool required = false;
     bool once = true;
+    /// An action that gets the player past the same point. The engine never runs it.
+    std::optional<Action> fallback;
+    std::string path;
 };
 
 struct GlobalTalk {
@@ -90,6 +97,21 @@ struct GameStart {
     Commands intro;
 };
 
+/// A named state to begin from. What is absent comes from the game's start.
+struct Checkpoint {
+    std::string room;
+    std::vector<std::string> inventory;
+    std::vector<std::string> used;
+    ById<Json> flags;
+    ById<std::string> props;
+    ById<std::string> where;
+    IdSet seen;
+    std::optional<std::vector<std::string>> unlocked;
+    std::optional<std::string> active;
+    ById<PlayerStart> players;
+    std::string path;
+};
+
 /// A game's content. It never changes while it is played.
 struct Game {
     std::string id;
@@ -99,19 +121,25 @@ struct Game {
 
     ById<Room> rooms;
     ById<Character> characters;
-    IdSet items;
-    /// The room of each place on the map.
-    ById<std::string> places;
+    std::vector<Verb> verbs;
+    ById<Item> items;
+    ById<Place> places;
     /// Every playable character, the hero included.
     ById<PlayerStart> players;
     bool shared_inventory = false;
 
+    /// These answer in every room, after those of the room.
+    std::vector<Rule> rules;
+    std::vector<Reaction> reactions;
     Listeners listeners;
     ById<Script> scripts;
     ById<Commands> custom_commands;
     ById<std::vector<std::string>> fallbacks;
     GlobalTalk global_talk;
     std::optional<std::string> hint_voice;
+    std::optional<std::string> hint_item;
+    std::vector<Objective> objectives;
+    ById<Checkpoint> checkpoints;
 
     ById<SignalDeclaration> signals;
     /// As written; null when the game declares none.
@@ -124,10 +152,14 @@ struct Game {
     Json variant;
 };
 
-/// Throws `Error` naming the JSON path of the first thing that is wrong.
+/// Reads a game or its IR. Throws `Error` naming the JSON path of the first thing that is wrong.
 Game read_game(const Json& document);
 /// The same, with the file's path in front.
 Game read_game_file(const std::string& path);
+
+/// Visits every list of commands, inner ones included. `room` is where it is written, or nullptr.
+void for_each_list(const Game& game,
+                   const std::function<void(const Commands& list, const Room* room)>& visit);
 
 /// What a bridge needs to know of the game. Throws `Error` when the game declares no signal.
 Json reality_manifest(const Game& game);

@@ -19,6 +19,15 @@ std::vector<std::string> read_ids(const Field& field) {
     return ids;
 }
 
+std::vector<std::string> read_id_or_ids(const Field& field) {
+    return !field || field.json().is_array() ? read_ids(field) : std::vector{read_id(field)};
+}
+
+Action read_action(const Field& field) {
+    return {read_id(field["verb"]), read_id(field["a"]),
+            field["b"] ? std::optional(read_id(field["b"])) : std::nullopt};
+}
+
 std::pair<Field, Field> read_pair(const Field& field) {
     if (!field.json().is_array()) field.expected("a list of two");
     const auto items = field.items();

@@ -18,12 +18,24 @@ const Value* lookup(const ById<Value>& table, std::string_view id) {
     return found == table.end() ? nullptr : &found->second;
 }
 
+/// A verb on one object, or on two: `use` `a` with `b`.
+struct Action {
+    std::string verb;
+    std::string a;
+    std::optional<std::string> b;
+
+    bool operator==(const Action&) const = default;
+};
+Action read_action(const Field& field);
+
 /// A flag holds true or false, a number or a string.
 const Json& read_flag_value(const Field& field);
 /// A string that is not empty.
 const std::string& read_id(const Field& field);
 /// A list of ids; none when absent.
 std::vector<std::string> read_ids(const Field& field);
+/// One id or a list of them; none when absent.
+std::vector<std::string> read_id_or_ids(const Field& field);
 /// The items of a list of exactly two.
 std::pair<Field, Field> read_pair(const Field& field);
 /// `[x, y]`.

@@ -44,6 +44,7 @@ std::string_view to_string(Outcome outcome) {
         case Outcome::mismatch: return "mismatch";
         case Outcome::busy: return "busy";
         case Outcome::overflow: return "overflow";
+        case Outcome::refused: return "refused";
     }
     return "";
 }

@@ -4,6 +4,7 @@
 
 #include "reality/engine-core/game/game.hpp"
 #include "reality/engine-core/play/turn.hpp"
+#include "reality/engine-core/play/view.hpp"
 #include "reality/engine-core/save/state.hpp"
 
 namespace reality::engine {
@@ -32,6 +33,21 @@ public:
     Turn start(std::int64_t now_ms);
     /// Continues from the state that `read_save` gave. This counts as a visit to its room.
     Turn load(State state);
+    /// Begins at one of the game's checkpoints, without the intro or the room's `onEnter`.
+    Turn start_at(const std::string& checkpoint, std::int64_t now_ms);
+
+    // The player's inputs. One that the player could not make on a screen is `refused`, with the reason.
+    /// A lone object must be held or targetable. With two, `a` must be held.
+    Turn act(const Action& action);
+    /// To an unlocked place.
+    Turn travel(const std::string& place);
+    /// Asks where to go.
+    Turn open_map();
+    Turn switch_player(const std::string& player);
+
+    /// Call once a frame: moves scripts and timers on. Time stands still while a question or a `guide`
+    /// waits, and after an ending. It does not throw for a broken script; see `Turn::failures`.
+    Turn tick(std::int64_t elapsed_ms);
 
     Turn receive(const SignalInput& input);
     /// Resumes the input that is `asking`.
@@ -44,7 +60,19 @@ public:
     /// The sequence up to which the state holds every signal.
     std::int64_t cursor() const;
     std::optional<std::string> player_id() const;
+    /// No game is started, or a question is open.
     bool busy() const;
+    /// The question that is open.
+    std::optional<Question> question() const;
+    /// The action that a `guide` waits for: `detail` is its verb and `subject` its target. Meanwhile the
+    /// engine is not busy, other actions are refused, and a save holds the rest of the guided list.
+    std::optional<Question> guide() const;
+
+    const Game& game() const { return *game_; }
+    /// What a user interface shows. Built on each call, so ask after a turn and not on every frame.
+    View view() const;
+    /// The inputs since the last start, load or rollover; nullptr unless `Host::records_session`.
+    const Session* session() const;
 
     /// The state to draw. While a question is open, it shows the input's changes so far.
     const State& state() const;

@@ -90,8 +90,8 @@ void Run::hug(const std::string& actor_id, const Room& context) {
 void Run::perform(const command::OpenMap&, const Room&) {
     ask({.kind = Question::Kind::map, .options = world_.state().unlocked}, [this](const Answer& answer) {
         record_.maps.push_back(answer.value);
-        const std::string* room = answer.value ? lookup(world_.game().places, *answer.value) : nullptr;
-        if (room) go_to(world_.room(*room), {});
+        const Place* place = answer.value ? lookup(world_.game().places, *answer.value) : nullptr;
+        if (place) go_to(world_.room(place->room), {});
     });
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "reality/codec/json/json.hpp"
+#include "reality/engine-core/session/session.hpp"
 
 // What passes between the engine and its host.
 namespace reality::engine {
@@ -28,6 +28,7 @@ using Effect = std::variant<Line, RoomEntered, Cue, Ending>;
 struct Question {
     enum class Kind { choice, talk, map, minigame, guide };
 
+    /// `guide` comes only from `Engine::guide`, and takes an action and not an answer.
     Kind kind = Kind::choice;
     /// The actor of `talk`, the id of `minigame`, the target of `guide`.
     std::string subject;
@@ -45,15 +46,6 @@ struct Answer {
     std::optional<std::string> value;
 };
 
-/// What ran for an input and the answers that it took, defaults included: enough to replay it.
-struct InputRecord {
-    std::vector<std::string> ran;
-    std::vector<std::size_t> picks;
-    std::vector<std::optional<std::string>> maps;
-    std::vector<std::string> minigame_results;
-    std::vector<double> draws;
-};
-
 enum class Outcome {
     /// The input is whole in the state. Save, then acknowledge the cursor.
     applied,
@@ -69,6 +61,8 @@ enum class Outcome {
     busy,
     /// Too many signals are ahead of a gap. Offer the missing one first.
     overflow,
+    /// The player cannot do that now. `Turn::refusal` says why, and nothing has changed.
+    refused,
 };
 std::string_view to_string(Outcome outcome);
 
@@ -80,24 +74,28 @@ struct Turn {
     std::optional<Question> question;
     /// Filled when the outcome is `applied`.
     InputRecord record;
+    /// What the input changed, objectives included. Filled when the outcome is `applied`.
+    std::vector<JournalEvent> events;
+    /// Why a player's input was `refused` or `busy`, for people.
+    std::string refusal;
+    /// From `Engine::tick`: each script or timer that was stopped or cannot be played, with path and cause.
+    std::vector<std::string> failures;
+    /// False when the input left no entry, as in an idle `tick`: there is nothing new to draw or save.
+    bool changed = false;
 };
 
 /// What the host can do for the engine.
 struct Host {
-    /// When false, every question takes its default at once and no turn is `asking`.
+    /// When false, every question takes its default at once and no turn is `asking`, and no `guide` waits.
     bool answers_questions = false;
-    /// A random number in [0, 1). Without it every draw is 0.
+    /// A random number in [0, 1). Without it or a seed, every draw is 0.
     std::function<double()> draw;
-};
-
-/// A signal whose signature has been checked.
-struct SignalInput {
-    std::string id;
-    std::int64_t sequence = 0;
-    std::string signal;
-    std::optional<std::string> player_id;
-    /// Why the signal is to move the cursor and do nothing else: `expired` or `signal`.
-    std::optional<std::string> skipped;
+    /// Without `draw`, numbers come from this seed's `logic` stream, which each new game begins again.
+    std::optional<std::string> seed;
+    /// Keeps `Engine::session`, at the cost of a digest for each input.
+    bool records_session = false;
+    /// Gets a session that has rolled over, just before the input that opens the next one.
+    std::function<void(const Session&)> on_rollover;
 };
 
 }  // namespace reality::engine

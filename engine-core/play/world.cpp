@@ -140,6 +140,7 @@ bool World::holds(const Condition& condition, const Room& context) const {
         case Kind::seen: return state_.seen.contains(subject);
         case Kind::actor_in: return is_value(lookup(state_.where, subject));
         case Kind::player: return state_.active == subject;
+        case Kind::timer: return state_.timers.contains(subject);
     }
     return false;
 }
@@ -293,17 +294,27 @@ void World::apply(const command::MoveActor& move, const Room&) {
 }
 
 void World::apply(const command::ControlScript& control, const Room&) {
-    using Action = command::ControlScript::Action;
+    using Control = command::ControlScript::Action;
     const Script* script = lookup(game_->scripts, control.script);
-    if (!script && control.action != Action::stop) throw Error("unknown script " + in_quotes(control.script));
+    if (!script && control.action != Control::stop)
+        throw Error("unknown script " + in_quotes(control.script));
     if (script) touch(control.script, *script);
     ScriptState& record = change(&State::scripts, control.script);
     switch (control.action) {
-        case Action::start: record = {}; break;
-        case Action::stop: record.off = true; break;
-        case Action::suspend: record.paused = true; break;
-        case Action::resume: record.paused = false; break;
+        case Control::start: record = {}; break;
+        case Control::stop: record.off = true; break;
+        case Control::suspend: record.paused = true; break;
+        case Control::resume: record.paused = false; break;
     }
+}
+
+void World::apply(const command::StartTimer& start, const Room&) {
+    change(&State::timers, start.timer) = {start.ms, start.event};
+}
+
+void World::apply(const command::CancelTimer& cancel, const Room&) {
+    change(&State::timers, cancel.timer);
+    state_.timers.erase(cancel.timer);
 }
 
 void World::take_stance(const command::Present& cue, const Room& context) {

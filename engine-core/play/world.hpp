@@ -56,6 +56,8 @@ public:
     void apply(const command::Unlock& unlock, const Room& context);
     void apply(const command::MoveActor& move, const Room& context);
     void apply(const command::ControlScript& control, const Room& context);
+    void apply(const command::StartTimer& start, const Room& context);
+    void apply(const command::CancelTimer& cancel, const Room& context);
     void take_stance(const command::Present& cue, const Room& context);
 
 private:

@@ -4,6 +4,7 @@
 #include "reality/codec/text/encoding.hpp"
 #include "reality/codec/text/unicode.hpp"
 #include "reality/engine-core/game/collation.hpp"
+#include "reality/engine-core/play/random.hpp"
 #include "reality/engine-core/save/state.hpp"
 
 // Recorded sessions hold these digests, so every order here is part of the format.
@@ -45,7 +46,7 @@ std::string logical_state_text(const State& state) {
         players.emplace_back(
             JsonArray{id, player.room, sorted_list(player.inventory), sorted_list(player.used)});
 
-    return compact_json(JsonObject{
+    JsonObject logical{
         {"room", state.room},
         {"inventory", sorted_list(state.inventory)},
         {"flags", collated_pairs(state.flags)},
@@ -61,12 +62,16 @@ std::string logical_state_text(const State& state) {
         {"active", state.active},
         {"players", collated_rows(std::move(players))},
         {"done", state.done},
-    });
+    };
+    // Only a game that uses timers has this member. Their time left is not replayed, so it stays out.
+    JsonArray timers;
+    for (const auto& [id, timer] : state.timers) timers.emplace_back(JsonArray{id, timer.event});
+    if (!timers.empty()) logical.set("timers", collated_rows(std::move(timers)));
+    return compact_json(std::move(logical));
 }
 
 std::string state_digest(const State& state) {
-    std::uint32_t hash = 0x811c9dc5;  // FNV-1a, over UTF-16 units in place of bytes.
-    for (const char16_t unit : to_utf16(logical_state_text(state))) hash = (hash ^ unit) * 0x01000193;
+    const std::uint32_t hash = fnv1a(logical_state_text(state));
     std::string bytes;
     for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(hash >> shift);
     return to_hex(bytes);

@@ -43,6 +43,14 @@ ScriptState read_script_record(const Field& field) {
             members_except(field, {"pc", "step", "done", "off", "paused"})};
 }
 
+TimerState read_timer_record(const Field& field) {
+    return {read_count(field["leftMs"]), read_id(field["event"])};
+}
+
+JsonObject timer_record_json(const TimerState& timer) {
+    return {{"leftMs", timer.left_ms}, {"event", timer.event}};
+}
+
 PlayerState read_player_record(const Field& field) {
     return {read_id(field["room"]), read_ids(field["inventory"].required()), read_ids(field["used"]),
             read_table(field["hero"].required(), read_point),
@@ -114,14 +122,17 @@ State read_state(const Field& field) {
     state.used = read_ids(field["used"]);
     state.where = read_table(field["where"], read_id);
     state.scripts = read_table(field["scripts"], read_script_record);
+    state.timers = read_table(field["timers"], read_timer_record);
+    if (!field["guided"].items().empty()) state.guided = field["guided"].json();
     if (field["active"]) state.active = read_id(field["active"]);
     state.players = read_table(field["players"], read_player_record);
     state.done = field["done"].boolean_or(false);
     state.keep_playing = field["keepPlaying"].boolean_or(false);
     if (field["reality"]) state.reality = SignalLedger::read(field["reality"]);
-    state.others = members_except(field, {"v", "room", "inventory", "flags", "props", "actors", "hero",
-                                          "unlocked", "visited", "counters", "seen", "used", "where",
-                                          "scripts", "active", "players", "done", "keepPlaying", "reality"});
+    state.others = members_except(
+        field, {"v",        "room",    "inventory", "flags",       "props",   "actors", "hero",
+                "unlocked", "visited", "counters",  "seen",        "used",    "where",  "scripts",
+                "active",   "players", "done",      "keepPlaying", "reality", "timers", "guided"});
     return state;
 }
 
@@ -146,6 +157,8 @@ Json state_json(const State& state) {
     if (!state.used.empty()) json.set("used", Json::array_of(state.used));
     if (!state.active.empty()) json.set("active", state.active);
     if (!state.players.empty()) json.set("players", table_json(state.players, player_record_json));
+    if (!state.timers.empty()) json.set("timers", table_json(state.timers, timer_record_json));
+    if (!state.guided.is_null()) json.set("guided", state.guided);
     if (state.done) json.set("done", true);
     if (state.keep_playing) json.set("keepPlaying", true);
     if (state.reality) json.set("reality", state.reality->to_json());

@@ -24,6 +24,11 @@ struct ScriptState {
     JsonObject others;
 };
 
+struct TimerState {
+    std::int64_t left_ms = 0;
+    std::string event;
+};
+
 /// Everything that a save holds of a game in progress.
 struct State {
     std::int64_t version = 0;
@@ -46,8 +51,11 @@ struct State {
     ById<std::int64_t> counters;
     IdSet seen;
     ById<ScriptState> scripts;
+    ById<TimerState> timers;
     bool done = false;
     bool keep_playing = false;
+    /// What is left of the lists that wait on a `guide` (see play/stack.hpp); null when none does.
+    Json guided;
 
     std::optional<SignalLedger> reality;
     /// `started`, `camera`, `music`, `world` and unknown members, kept as they were read.

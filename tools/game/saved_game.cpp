@@ -28,6 +28,7 @@ Receipt receipt_of(engine::Outcome outcome) {
         case engine::Outcome::mismatch: return Receipt::mismatch;
         case engine::Outcome::overflow: return Receipt::overflow;
         case engine::Outcome::asking:
+        case engine::Outcome::refused:
         case engine::Outcome::busy: break;
     }
     return Receipt::busy;
