@@ -1,6 +1,12 @@
 #include "reality/engine-core/game/values.hpp"
 
+#include <algorithm>
+
 namespace reality::engine {
+
+bool lists(const std::vector<std::string>& ids, std::string_view id) {
+    return std::ranges::find(ids, id) != ids.end();
+}
 
 const Json& read_flag_value(const Field& field) {
     const Json& value = field.json();

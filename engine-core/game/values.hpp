@@ -18,6 +18,8 @@ const Value* lookup(const ById<Value>& table, std::string_view id) {
     return found == table.end() ? nullptr : &found->second;
 }
 
+bool lists(const std::vector<std::string>& ids, std::string_view id);
+
 /// A verb on one object, or on two: `use` `a` with `b`.
 struct Action {
     std::string verb;

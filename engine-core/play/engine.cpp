@@ -1,10 +1,12 @@
 #include "reality/engine-core/play/engine.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "reality/codec/error.hpp"
+#include "reality/codec/json/write.hpp"
 #include "reality/codec/text/unicode.hpp"
-#include "reality/engine-core/play/run.hpp"
+#include "reality/engine-core/play/pace.hpp"
 #include "reality/engine-core/save/save.hpp"
 
 namespace reality::engine {
@@ -21,18 +23,36 @@ void check_ledger_entry(const std::optional<std::string>& player_id, std::int64_
     }
 }
 
+Turn refused(std::string reason) {
+    return {.outcome = Outcome::refused, .refusal = std::move(reason)};
+}
+
+/// Why a player at a screen could not make this action.
+std::optional<std::string> object_to(const Action& action, const World& world) {
+    if (std::ranges::count(world.game().verbs, action.verb, &Verb::id) == 0)
+        return "there is no verb " + in_quotes(action.verb);
+    if (action.b && !world.is_held(action.a)) return in_quotes(action.a) + " is not in the inventory";
+    if (action.b == action.a) return "an action needs two different objects";
+    const std::string& target = action.b ? *action.b : action.a;
+    if (world.is_held(target) || std::ranges::count(world.targets(), target, &TargetView::id) > 0)
+        return std::nullopt;
+    return "there is no " + in_quotes(target) + " here";
+}
+
 }  // namespace
 
-struct Engine::Playthrough {
-    Playthrough(const Game& game, State state) : world(game, std::move(state)) {
-        world.enter(world.current_room());
-        world.commit();
+struct Engine::Live {
+    Live(const Game& game, const Host& host, State state, const SessionStart& start, const Live* earlier)
+        : playthrough(game, host, std::move(state), start, earlier ? &earlier->playthrough : nullptr) {}
+
+    Turn after(Turn turn) {
+        if (turn.changed && turn.outcome == Outcome::applied)
+            pace.forget(playthrough.run().restarted_scripts());
+        return turn;
     }
 
-    World world;
-    /// The input in progress, and the signal that it is, if it is one.
-    std::optional<Run> run;
-    std::optional<SignalInput> signal;
+    Playthrough playthrough;
+    Pace pace;
 };
 
 std::string_view to_string(Outcome outcome) {
@@ -54,113 +74,130 @@ Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
 
+Turn Engine::begin(State state, const SessionStart& start) {
+    auto live = std::make_unique<Live>(*game_, host_, std::move(state), start, live_.get());
+    Turn turn = start.kind == SessionStart::Kind::new_game ? live->playthrough.play(input::Start{})
+                                                           : live->playthrough.arrive();
+    live_ = std::move(live);
+    return turn;
+}
+
 Turn Engine::start(std::int64_t now_ms) {
-    const GameStart& opening = game_->start;
-    State fresh{.version = game_->save_version,
-                .room = opening.room,
-                .inventory = opening.inventory,
-                .flags = opening.flags,
-                .unlocked = opening.unlocked,
-                .others = {{"started", now_ms}}};
-    auto earlier = std::exchange(playthrough_, std::make_unique<Playthrough>(*game_, std::move(fresh)));
-    try {
-        playthrough_->run.emplace(playthrough_->world, host_).schedule_opening();
-        return advance(nullptr);
-    } catch (...) {
-        playthrough_ = std::move(earlier);
-        throw;
-    }
+    return begin(first_state(*game_, {}, now_ms), {});
+}
+
+Turn Engine::start_at(const std::string& checkpoint, std::int64_t now_ms) {
+    const SessionStart start{SessionStart::Kind::checkpoint, checkpoint};
+    return begin(first_state(*game_, start, now_ms), start);
 }
 
 Turn Engine::load(State state) {
-    if (state.keep_playing) state.done = false;
-    playthrough_ = std::make_unique<Playthrough>(*game_, std::move(state));
-    return {.effects = {RoomEntered{playthrough_->world.state().room}}};
+    if (state.guided != opening_mark()) return begin(std::move(state), {SessionStart::Kind::load});
+    // Saved while the opening waited for an answer, so none of the opening is in it.
+    State fresh = first_state(*game_, {}, 0);
+    fresh.reality = std::move(state.reality);
+    fresh.others = std::move(state.others);
+    return begin(std::move(fresh), {});
+}
+
+Turn Engine::play(const Input& input) {
+    if (busy())
+        return {.outcome = Outcome::busy, .refusal = live_ ? "a question is open" : "no game is started"};
+    if (state().done) return refused("the game has ended");
+    if (const auto* act = std::get_if<input::Act>(&input)) {
+        if (auto objection = object_to(act->action, live_->playthrough.world()))
+            return refused(std::move(*objection));
+    }
+    return live_->after(live_->playthrough.play(input));
+}
+
+Turn Engine::act(const Action& action) {
+    return play(input::Act{action});
+}
+
+Turn Engine::travel(const std::string& place) {
+    return play(input::Travel{place});
+}
+
+Turn Engine::open_map() {
+    return play(input::OpenMap{});
+}
+
+Turn Engine::switch_player(const std::string& player) {
+    return play(input::Switch{player});
+}
+
+Turn Engine::tick(std::int64_t elapsed_ms) {
+    if (elapsed_ms < 0) throw Error("elapsed time cannot be negative");
+    return live_ ? live_->pace.tick(live_->playthrough, std::min(elapsed_ms, safe_integer_max)) : Turn();
 }
 
 Turn Engine::receive(const SignalInput& input) {
     check_ledger_entry(input.player_id, input.sequence, 1);
-    if (input.id.empty()) throw Error("a signal needs an id");
-    const SignalDeclaration* declared = lookup(game_->signals, input.signal);
-    if (!declared && !input.skipped) return {Outcome::unknown};
-    if (!playthrough_) return {Outcome::busy};
-
-    World& world = playthrough_->world;
-    const auto& ledger = world.ledger();
-    if (ledger && ledger->player_id() && input.player_id && ledger->player_id() != input.player_id)
-        return {Outcome::mismatch};
-    if (ledger && ledger->holds(input.id, input.sequence)) return {Outcome::duplicate};
-    if (busy()) return {Outcome::busy};
-    if (ledger && !ledger->has_room_for(input.sequence)) return {Outcome::overflow};
-
-    playthrough_->signal = input;
-    Run& run = playthrough_->run.emplace(world, host_);
-    if (!input.skipped && (!declared->once || world.mark_seen("reality." + input.signal)))
-        run.schedule_event(input.signal, world.current_room());
-    return advance(nullptr);
+    if (input.id.empty() || input.signal.empty()) throw Error("a signal needs an id and a name");
+    if (live_) return live_->after(live_->playthrough.play(input));
+    return {input.skipped || game_->signals.contains(input.signal) ? Outcome::busy : Outcome::unknown};
 }
 
 Turn Engine::answer(const Answer& answer) {
-    if (!playing().run) throw Error("no question is open");
-    return advance(&answer);
-}
-
-Turn Engine::advance(const Answer* answer) {
-    auto& [world, run, signal] = *playthrough_;
-    Turn turn;
-    try {
-        turn = run->advance(answer);
-    } catch (...) {
-        world.roll_back();
-        run.reset();
-        signal.reset();
-        throw;
+    const std::optional<Question>& open = playing().playthrough.run().question();
+    if (!open) throw Error("no question is open");
+    if (open->kind == Question::Kind::map && answer.value && !lists(open->options, *answer.value)) {
+        Turn turn = refused("place " + in_quotes(*answer.value) + " is not on the map");
+        turn.question = open;
+        return turn;
     }
-    if (turn.outcome == Outcome::asking) return turn;
-
-    // The effect and the mark that says it happened become part of the save together.
-    if (signal) {
-        auto& ledger = world.ledger();
-        if (!ledger) ledger.emplace();
-        ledger->record(signal->id, signal->sequence, signal->player_id);
-    }
-    world.commit();
-    run.reset();
-    signal.reset();
-    return turn;
+    return live_->after(live_->playthrough.answer(answer));
 }
 
 void Engine::relink(const std::string& player_id, std::int64_t cursor) {
     check_ledger_entry(player_id, cursor, 0);
-    if (playing().signal) throw Error("cannot relink while a signal waits for an answer");
-    playing().world.ledger() = SignalLedger(player_id, cursor);
+    playing().playthrough.relink(player_id, cursor);
 }
 
 std::int64_t Engine::cursor() const {
-    return playthrough_ && state().reality ? state().reality->cursor() : 0;
+    return live_ && state().reality ? state().reality->cursor() : 0;
 }
 
 std::optional<std::string> Engine::player_id() const {
-    return playthrough_ && state().reality ? state().reality->player_id() : std::nullopt;
+    return live_ && state().reality ? state().reality->player_id() : std::nullopt;
 }
 
 bool Engine::busy() const {
-    return !playthrough_ || playthrough_->run.has_value();
+    return !live_ || live_->playthrough.run().question().has_value();
+}
+
+std::optional<Question> Engine::question() const {
+    return live_ ? live_->playthrough.run().question() : std::nullopt;
+}
+
+std::optional<Question> Engine::guide() const {
+    const command::Guide* waiting = busy() ? nullptr : live_->playthrough.run().guide();
+    if (!waiting) return std::nullopt;
+    return Question{Question::Kind::guide, waiting->target, {}, waiting->verb};
+}
+
+View Engine::view() const {
+    return playing().playthrough.world().view();
+}
+
+const Session* Engine::session() const {
+    return live_ ? live_->playthrough.session() : nullptr;
 }
 
 const State& Engine::state() const {
-    return playing().world.state();
+    return playing().playthrough.world().state();
 }
 
 std::string Engine::save_text(std::int64_t now_ms) const {
-    const World& world = playing().world;
+    const World& world = playing().playthrough.world();
     if (world.has_changes()) return engine::save_text(*game_, world.committed_state(), now_ms);
     return engine::save_text(*game_, world.state(), now_ms);
 }
 
-Engine::Playthrough& Engine::playing() const {
-    if (!playthrough_) throw Error("no game has been started or loaded");
-    return *playthrough_;
+Engine::Live& Engine::playing() const {
+    if (!live_) throw Error("no game has been started or loaded");
+    return *live_;
 }
 
 }  // namespace reality::engine

@@ -50,7 +50,7 @@ public:
     Turn tick(std::int64_t elapsed_ms);
 
     Turn receive(const SignalInput& input);
-    /// Resumes the input that is `asking`.
+    /// Resumes the input that is `asking`. A place that is not on offer is `refused`, and the question stays.
     Turn answer(const Answer& answer);
 
     /// Binds the save to a player, and takes every signal up to `cursor` as past. With 0 after a mismatch,
@@ -80,14 +80,15 @@ public:
     std::string save_text(std::int64_t now_ms) const;
 
 private:
-    struct Playthrough;
+    struct Live;
 
-    Playthrough& playing() const;
-    Turn advance(const Answer* answer);
+    Live& playing() const;
+    Turn begin(State state, const SessionStart& start);
+    Turn play(const Input& input);
 
     const Game* game_;
     Host host_;
-    std::unique_ptr<Playthrough> playthrough_;
+    std::unique_ptr<Live> live_;
 };
 
 }  // namespace reality::engine

@@ -16,31 +16,23 @@ const Item& take_first(std::span<const Item>& items) {
     return first;
 }
 
+/// Whether the journal notes a save when the input ends.
+bool is_a_run(const Input& input) {
+    return !std::holds_alternative<input::Step>(input) && !std::holds_alternative<input::Switch>(input) &&
+           !std::holds_alternative<input::Enter>(input);
+}
+
 }  // namespace
 
-void Run::schedule_list(const Commands& commands, const Room& context) {
-    stack_.emplace_back(ListFrame{commands, &context});
-}
-
-void Run::schedule_event(const std::string& event, const Room& context) {
-    world_.wake_scripts(event);
-    for (const Listeners* scope : {&world_.game().listeners, &context.listeners}) {
-        if (const auto* listeners = lookup(*scope, event))
-            stack_.emplace_back(ListenersFrame{*listeners, &context});
-    }
-}
-
-void Run::schedule_opening() {
-    record_.ran.emplace_back("rule:game/start");
-    effects_.emplace_back(RoomEntered{world_.state().room});
-    stack_.emplace_back(Sequel([this] { schedule_on_enter(world_.current_room()); }));
-    schedule_list(world_.game().start.intro, world_.current_room());
-}
-
-void Run::schedule_on_enter(const Room& room) {
-    if (!room.on_enter) return;
-    record_.ran.push_back("rule:" + room.id + "/enter");
-    schedule_list(*room.on_enter, room);
+std::optional<std::string> Run::begin(OpenEntry entry) {
+    before_ = {stack_, open_, generator_};
+    input_index_ = entry.index;
+    restarted_.clear();
+    ended_ = world_.state().done;
+    if (entry.given) entry.entry.record.skip_at = entry.given->skip_at;
+    open_.push_back(std::move(entry));
+    stack_.emplace_back(frame::CloseEntry{});
+    return std::visit([this](const auto& input) { return this->start(input); }, open_.back().entry.input);
 }
 
 Turn Run::advance(const Answer* answer) {
@@ -49,39 +41,140 @@ Turn Run::advance(const Answer* answer) {
         question_.reset();
         std::exchange(on_answer_, nullptr)(*answer);
     }
-    while (!question_ && !stack_.empty()) std::visit([this](auto& frame) { step(frame); }, stack_.back());
+    while (!question_ && !stack_.empty() && (ended_ || guide() == nullptr))
+        std::visit([this](auto& top) { this->step(top); }, stack_.back());
 
-    if (question_) return {Outcome::asking, std::exchange(effects_, {}), question_};
-    return {.effects = std::move(effects_), .record = std::move(record_)};
+    Turn turn{.effects = std::exchange(effects_, {}), .question = question_, .changed = true};
+    if (question_) {
+        turn.outcome = Outcome::asking;
+        return turn;
+    }
+    for (const auto* entries : {&closed_, &open_}) {
+        const auto own = std::ranges::find(*entries, input_index_, &OpenEntry::index);
+        if (own != entries->end()) turn.record = own->entry.record;
+    }
+    return turn;
 }
 
-void Run::step(ListFrame& frame) {
-    if (frame.rest.empty() || (frame.begun && ended_)) return stack_.pop_back();
-    frame.begun = true;
-    execute(take_first(frame.rest), *frame.context);
+std::vector<OpenEntry> Run::commit() {
+    std::vector<OpenEntry> played = std::exchange(closed_, {});
+    played.insert(played.end(), open_.begin(), open_.end());
+    end_input();
+    return played;
 }
 
-void Run::step(BranchesFrame& frame) {
-    if (frame.rest.empty()) return stack_.pop_back();
-    schedule_list(take_first(frame.rest), *frame.context);
+void Run::abandon() {
+    stack_ = std::move(before_.stack);
+    open_ = std::move(before_.open);
+    generator_ = before_.generator;
+    closed_.clear();
+    effects_.clear();
+    restarted_.clear();
+    question_.reset();
+    on_answer_ = nullptr;
+    end_input();
 }
 
-void Run::step(ListenersFrame& frame) {
-    if (frame.rest.empty()) return stack_.pop_back();
-    const Listener& listener = take_first(frame.rest);
-    if (!world_.holds(listener.condition, *frame.context)) return;
+void Run::end_input() {
+    if (stack_.empty()) scripted_.clear();
+    spoken_.clear();
+    commands_run_ = 0;
+    skipping_ = false;
+}
+
+void Run::leave_session() {
+    open_.clear();
+    std::erase_if(stack_, [](const Frame& each) { return std::holds_alternative<frame::CloseEntry>(each); });
+    for (Frame& each : stack_) {
+        if (auto* waiting = std::get_if<frame::Guide>(&each)) waiting->adopted = true;
+    }
+}
+
+const command::Guide* Run::guide() const {
+    const auto* waiting = stack_.empty() ? nullptr : std::get_if<frame::Guide>(&stack_.back());
+    return waiting ? &waiting->wanted() : nullptr;
+}
+
+void Run::schedule_list(const Commands& commands, const Room& context) {
+    stack_.emplace_back(frame::List{commands, &context});
+}
+
+void Run::schedule_lists(const std::vector<Commands>& branches, const Room& context) {
+    std::for_each(branches.rbegin(), branches.rend(),
+                  [&](const Commands& list) { schedule_list(list, context); });
+}
+
+void Run::schedule_event(const std::string& event, const Room& context) {
+    world_.wake_scripts(event);
+    for (const Listeners* scope : {&world_.game().listeners, &context.listeners}) {
+        if (const auto* listeners = lookup(*scope, event))
+            stack_.emplace_back(frame::Listeners{*listeners, &context});
+    }
+}
+
+void Run::schedule_on_enter(const Room& room) {
+    if (!room.on_enter) return;
+    record().ran.push_back("rule:" + room.id + "/enter");
+    schedule_list(*room.on_enter, room);
+}
+
+void Run::step(frame::List& list) {
+    if (list.rest.empty() || (list.begun && ended_)) return stack_.pop_back();
+    list.begun = true;
+    execute(take_first(list.rest), *list.context);
+}
+
+void Run::step(frame::Listeners& listeners) {
+    if (listeners.rest.empty()) return stack_.pop_back();
+    const Listener& listener = take_first(listeners.rest);
+    if (!world_.holds(listener.condition, *listeners.context)) return;
     if (listener.once && !world_.mark_seen(listener.seen_key)) return;
-    record_.ran.push_back(listener.ran_name);
-    schedule_list(listener.commands, *frame.context);
+    record().ran.push_back(listener.ran_name);
+    schedule_list(listener.commands, *listeners.context);
 }
 
-void Run::step(Sequel& frame) {
-    const Sequel sequel = std::move(frame);
-    stack_.pop_back();
-    sequel();
+// Reached only when the game has ended over a guide, whose action can then never come.
+void Run::finish(const frame::Guide&) {
+    std::erase_if(stack_, [](const Frame& each) { return !std::holds_alternative<frame::CloseEntry>(each); });
+}
+
+void Run::finish(const frame::EnterAfterIntro&) {
+    world_.check_objectives();
+    world_.journal().note_save();
+    schedule_on_enter(world_.current_room());
+}
+
+void Run::finish(const frame::Ending& ending) {
+    world_.end(ending.sealed, ending.keep_playing);
+    effects_.emplace_back(Ending{ending.sealed});
+    ended_ = true;
+}
+
+void Run::finish(const frame::NextStep& next) {
+    world_.advance_script(next.script);
+}
+
+void Run::finish(const frame::LeaveCutscene&) {
+    skipping_ = false;
+}
+
+void Run::finish(const frame::CloseEntry&) {
+    SessionEntry& entry = open_.back().entry;
+    if (stack_.empty()) {
+        world_.check_objectives();
+        if (is_a_run(entry.input)) world_.journal().note_save();
+    }
+    auto& results = entry.record.minigame_results;
+    while (!results.empty() && results.back().empty()) results.pop_back();
+    if (host_.records_session) entry.digest = state_digest(world_.state());
+    closed_.push_back(std::move(open_.back()));
+    open_.pop_back();
 }
 
 void Run::execute(const Command& command, const Room& context) {
+    OpenEntry& open = open_.back();
+    if (open.entry.record.skip_at == open.commands_begun++) skipping_ = true;
+    command_ = &command;
     naming_source(command.path, [&] {
         if (stack_.size() > run_depth_max) {
             throw Error("lists and events are nested more than " + std::to_string(run_depth_max) +
@@ -104,104 +197,19 @@ void Run::go_to(const Room& room, const Json& at) {
 }
 
 std::size_t Run::draw_index(std::size_t count) {
-    const double draw = host_.draw ? host_.draw() : 0;
+    const InputRecord* given = open_.back().given;
+    double draw = 0;
+    if (host_.draw) {
+        draw = host_.draw();
+    } else if (generator_) {
+        draw = generator_->draw();
+    } else if (given != nullptr && record().draws.size() < given->draws.size()) {
+        draw = given->draws[record().draws.size()];
+    }
     const bool in_range = draw >= 0 && draw < 1;
     if (!in_range) throw Error("the host drew a number outside [0, 1)");
-    record_.draws.push_back(draw);
+    record().draws.push_back(draw);
     return static_cast<std::size_t>(draw * static_cast<double>(count));
-}
-
-void Run::perform(const command::Say& line, const Room&) {
-    say(line.who, line.text);
-}
-
-void Run::perform(const command::GoTo& go, const Room&) {
-    go_to(world_.room(go.room), go.at);
-}
-
-void Run::perform(const command::SwitchPlayer& change, const Room&) {
-    if (world_.switch_player(change.player)) effects_.emplace_back(RoomEntered{world_.state().room});
-}
-
-void Run::perform(const command::Emit& emit, const Room& context) {
-    schedule_event(emit.event, context);
-}
-
-void Run::perform(const command::Custom& custom, const Room& context) {
-    const Commands* commands = lookup(world_.game().custom_commands, custom.name);
-    if (!commands) throw Error("custom command " + in_quotes(custom.name) + " is not in extensions.commands");
-    effects_.emplace_back(Cue{"custom", custom.written});
-    schedule_list(*commands, context);
-}
-
-void Run::perform(const command::End& end, const Room& context) {
-    stack_.emplace_back(Sequel([this, &end] {
-        world_.end(end.keep_playing);
-        effects_.emplace_back(Ending{end.sealed});
-        ended_ = true;
-    }));
-    schedule_list(end.after, context);
-}
-
-void Run::perform(const command::If& test, const Room& context) {
-    schedule_list(world_.holds(test.condition, context) ? test.then : test.otherwise, context);
-}
-
-void Run::perform(const command::Counted& block, const Room& context) {
-    using Order = command::Counted::Order;
-    const std::int64_t* counter = lookup(world_.state().counters, block.counter);
-    const std::int64_t size = std::ssize(block.branches);
-    std::int64_t branch = 0;
-    switch (block.order) {
-        case Order::once:
-            if (counter != nullptr && *counter > 0) return;
-            world_.set_counter(block.counter, 1);
-            break;
-        case Order::nth: branch = std::min(world_.count(block.counter), size - 1); break;
-        case Order::cycle: branch = world_.count(block.counter) % size; break;
-        case Order::random:
-            branch = static_cast<std::int64_t>(draw_index(size));
-            if (counter != nullptr && *counter == branch) branch = (branch + 1) % size;
-            world_.set_counter(block.counter, branch);
-            break;
-    }
-    schedule_list(block.branches[branch], context);
-}
-
-void Run::perform(const command::Present& cue, const Room& context) {
-    world_.take_stance(cue, context);
-    effects_.emplace_back(Cue{cue.name, cue.written});
-    stack_.emplace_back(BranchesFrame{cue.lists, &context});
-}
-
-void Run::perform(const command::Play& play, const Room& context) {
-    const Prop* prop = lookup(context.props, play.prop);
-    const auto* frame_lists = prop ? lookup(prop->animations, play.animation) : nullptr;
-    if (!frame_lists) {
-        throw Error("room " + in_quotes(context.id) + " has no prop " + in_quotes(play.prop) +
-                    " with animation " + in_quotes(play.animation));
-    }
-    effects_.emplace_back(Cue{"play", JsonObject{{"play", JsonArray{play.prop, play.animation}}}});
-    stack_.emplace_back(BranchesFrame{*frame_lists, &context});
-}
-
-void Run::perform(const command::Hint&, const Room& context) {
-    const Game& game = world_.game();
-    const auto hint = std::ranges::find_if(
-        context.hints, [&](const RoomHint& candidate) { return !world_.holds(candidate.until, context); });
-    const std::string index =
-        hint == context.hints.end() ? "none" : std::to_string(hint - context.hints.begin());
-    record_.ran.push_back("hint:" + context.id + "/" + index);
-    if (hint != context.hints.end()) {
-        const std::size_t turn = world_.count("hint." + context.id + "." + index);
-        if (!hint->lines.empty())
-            say(game.hint_voice.value_or("hero"), hint->lines[turn % hint->lines.size()]);
-        return;
-    }
-    const auto* lines = lookup(game.fallbacks, game.fallbacks.contains("talk") ? "talk" : "look");
-    const std::size_t count = lines ? lines->size() : 0;
-    const std::size_t drawn = draw_index(count);
-    say("hero", count > 0 ? (*lines)[drawn] : "…");
 }
 
 }  // namespace reality::engine

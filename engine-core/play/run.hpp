@@ -1,7 +1,9 @@
 #pragma once
 
-#include <span>
+#include <list>
 
+#include "reality/engine-core/play/random.hpp"
+#include "reality/engine-core/play/stack.hpp"
 #include "reality/engine-core/play/turn.hpp"
 #include "reality/engine-core/play/world.hpp"
 
@@ -12,46 +14,84 @@ inline constexpr std::size_t run_depth_max = 1024;
 /// Commands in one input, counted afresh after each answer from the host.
 inline constexpr std::size_t run_commands_max = 100'000;
 
-/// The interpreter, for one input. Its stack is data, so it can stop at a question and go on frames later.
+/// An entry that is being played. Entries nest: one that waits on a `guide` stays open under later ones.
+struct OpenEntry {
+    /// Its place in the session's log.
+    std::size_t index = 0;
+    SessionEntry entry;
+    /// In a replay, the answers to take in place of the host's.
+    const InputRecord* given = nullptr;
+    std::int64_t commands_begun = 0;
+};
+
+/// The interpreter. An input goes `begin`, `advance` until it no longer asks, then `commit` or `abandon`.
 class Run {
 public:
-    Run(World& world, Host host) : world_(world), host_(std::move(host)) {}
+    /// `stack` is what a save holds of guided lists.
+    Run(World& world, const Host& host, Stack stack, std::optional<Generator> generator)
+        : world_(world), host_(host), stack_(std::move(stack)), generator_(generator) {}
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
 
-    // What to do. The last to be scheduled runs first.
-    void schedule_list(const Commands& commands, const Room& context);
-    void schedule_event(const std::string& event, const Room& context);
-    /// The intro, then the `onEnter` of the room in which it ends.
-    void schedule_opening();
-
-    /// Runs until nothing is left or the host must be asked. `answer` is for the open question, if any.
-    /// After an `Error`, discard the run and roll the world back.
+    /// Returns why the input leaves no entry, or nothing when it is under way. After a reason, `abandon`.
+    std::optional<std::string> begin(OpenEntry entry);
+    /// Runs until nothing is left, a `guide` waits or the host must be asked. `answer` is for the open
+    /// question, if any. After an `Error`, `abandon`.
     Turn advance(const Answer* answer);
+    /// Returns the entries that the input opened or closed.
+    std::vector<OpenEntry> commit();
+    void abandon();
+
+    /// Forgets the open entries, whose session has ended. What they have left to do is kept.
+    void leave_session();
+
+    const Stack& stack() const { return stack_; }
+    const std::optional<Question>& question() const { return question_; }
+    /// The one that waits, if any.
+    const command::Guide* guide() const;
+    bool has_open_entry() const { return !open_.empty(); }
+    const std::optional<Generator>& generator() const { return generator_; }
+    /// The scripts that the latest input started afresh.
+    const IdSet& restarted_scripts() const { return restarted_; }
 
 private:
-    struct ListFrame {
-        std::span<const Command> rest;
-        const Room* context;
-        bool begun = false;
-    };
-    struct BranchesFrame {
-        std::span<const Commands> rest;
-        const Room* context;
-    };
-    struct ListenersFrame {
-        std::span<const Listener> rest;
-        const Room* context;
-    };
-    /// What a command does once the frames above it are finished.
-    using Sequel = std::function<void()>;
-    using Frame = std::variant<ListFrame, BranchesFrame, ListenersFrame, Sequel>;
+    // The inputs, in inputs.cpp. Each returns as `begin` does.
+    using Refusal = std::optional<std::string>;
+    Refusal start(const input::Start& opening);
+    Refusal start(const input::Act& act);
+    Refusal start(const input::Travel& travel);
+    Refusal start(const input::OpenMap& map);
+    Refusal start(const input::Switch& change);
+    Refusal start(const input::Step& script_step);
+    Refusal start(const input::Script& script);
+    Refusal start(const input::Enter& enter);
+    Refusal start(const input::Timer& timer);
+    Refusal start(const SignalInput& signal);
+    static Refusal start(const input::Route& route);
+    void release_guide();
+    bool follow_rule(const Action& action, const Room& room);
+    bool look(const std::string& target, const Room& room);
+    bool react(const Action& action, const Room& room);
+    bool give(const std::string& item, const std::string& target, const Room& room);
+    void fall_back(const std::string& verb);
 
     // Each takes the top frame one step on. Pushing may move the frame, so that comes last.
-    void step(ListFrame& frame);
-    void step(BranchesFrame& frame);
-    void step(ListenersFrame& frame);
-    void step(Sequel& frame);
+    void step(frame::List& list);
+    void step(frame::Listeners& listeners);
+    template <typename Sequel>
+    void step(Sequel& top) {
+        const Sequel sequel = std::move(top);
+        stack_.pop_back();
+        finish(sequel);
+    }
+    void finish(const frame::Guide& guide);
+    void finish(const frame::EnterAfterIntro& enter);
+    void finish(const frame::Ending& ending);
+    void finish(const frame::Conversation& talk);
+    void finish(const frame::MarkSeen& mark);
+    void finish(const frame::NextStep& next);
+    void finish(const frame::LeaveCutscene& leave);
+    void finish(const frame::CloseEntry& close);
 
     void execute(const Command& command, const Room& context);
     template <typename Change>
@@ -61,6 +101,7 @@ private:
     void perform(const command::Say& line, const Room& context);
     void perform(const command::GoTo& go, const Room& context);
     void perform(const command::SwitchPlayer& change, const Room& context);
+    void perform(const command::ControlScript& control, const Room& context);
     void perform(const command::Emit& emit, const Room& context);
     void perform(const command::Custom& custom, const Room& context);
     void perform(const command::End& end, const Room& context);
@@ -81,22 +122,53 @@ private:
 
     void ask(Question question, std::function<void(const Answer&)> on_answer);
     void ask_menu(Question menu, std::function<void(std::size_t)> on_pick);
+    void converse(const std::string& actor, const Room& context);
+    /// Whether a topic or an option is in the menu that is being shown; and marking the one picked.
+    bool offer(DialogueMode mode, const std::string& key);
+    void mark_picked(DialogueMode mode, const std::string& key);
     void discuss(const Topic& topic, const Room& context);
     void hug(const std::string& actor_id, const Room& context);
-    void go_to(const Room& room, const Json& at);
+
+    // The last to be scheduled runs first.
+    void schedule_list(const Commands& commands, const Room& context);
+    void schedule_lists(const std::vector<Commands>& branches, const Room& context);
+    void schedule_event(const std::string& event, const Room& context);
     void schedule_on_enter(const Room& room);
+    void go_to(const Room& room, const Json& at);
     void say(const std::string& who, std::string text);
     std::size_t draw_index(std::size_t count);
+    /// Answers and `ran` go to the innermost open entry.
+    InputRecord& record() { return open_.back().entry.record; }
+    void end_input();
 
     World& world_;
-    Host host_;
-    std::vector<Frame> stack_;
+    const Host& host_;
+    Stack stack_;
+    std::vector<OpenEntry> open_;
+    std::optional<Generator> generator_;
+    /// The commands of `script` entries, which the stack points into.
+    std::list<Commands> scripted_;
+    /// The last fallback line of each verb.
+    ById<std::size_t> last_fallbacks_;
+    IdSet restarted_;
+
+    // Of the input in progress.
+    struct {
+        Stack stack;
+        std::vector<OpenEntry> open;
+        std::optional<Generator> generator;
+    } before_;
+    std::size_t input_index_ = 0;
+    std::vector<OpenEntry> closed_;
+    const Command* command_ = nullptr;
     std::optional<Question> question_;
     std::function<void(const Answer&)> on_answer_;
     std::vector<Effect> effects_;
-    InputRecord record_;
+    /// The `tempOnce` lines picked in this conversation.
+    IdSet spoken_;
     std::size_t commands_run_ = 0;
-    /// This run reached an ending. An earlier ending does not cut its lists short.
+    bool skipping_ = false;
+    /// Lists stop after each command. An earlier ending does not cut a signal's lists short.
     bool ended_ = false;
 };
 

@@ -12,10 +12,6 @@ namespace {
 
 using Ids = std::vector<std::string>;
 
-bool lists(const Ids& ids, std::string_view id) {
-    return std::ranges::find(ids, id) != ids.end();
-}
-
 void append_once(Ids& ids, const std::string& id) {
     if (!lists(ids, id)) ids.push_back(id);
 }
@@ -39,37 +35,11 @@ const Actor* find_actor(const Room& room, const std::string Actor::*by, const st
     return found == room.actors.end() ? nullptr : &*found;
 }
 
-const std::string* step_at(const Script& script, std::int64_t pc) {
-    return pc < std::ssize(script.step_ids) ? &script.step_ids[pc] : nullptr;
-}
-
-void move_script(ScriptState& record, const Script& script, std::int64_t pc) {
-    const std::string* step = step_at(script, pc);
-    record.pc = pc;
-    record.step = step ? std::optional(*step) : std::nullopt;
-}
-
 Json resting_camera() {
     return JsonObject{{"x", 0}, {"follow", true}};
 }
 
 }  // namespace
-
-template <typename Value>
-Value& World::change(Value State::*member) {
-    undo_.emplace_back([member, old = state_.*member](State& state) { state.*member = old; });
-    return state_.*member;
-}
-
-template <typename Value>
-Value& World::change(ById<Value> State::*table, const std::string& key) {
-    if (const Value* old = lookup(state_.*table, key)) {
-        undo_.emplace_back([table, key, old = *old](State& state) { (state.*table)[key] = old; });
-    } else {
-        undo_.emplace_back([table, key](State& state) { (state.*table).erase(key); });
-    }
-    return (state_.*table)[key];
-}
 
 World::World(const Game& game, State state) : game_(&game), state_(std::move(state)) {
     fill_defaults();
@@ -98,9 +68,15 @@ State World::committed_state() const {
     return state;
 }
 
+void World::commit() {
+    undo_.clear();
+    journal_.commit();
+}
+
 void World::roll_back() {
     roll_back(state_);
     undo_.clear();
+    journal_.roll_back();
 }
 
 void World::roll_back(State& state) const {
@@ -168,6 +144,8 @@ void World::reset_camera() {
 }
 
 void World::enter(const Room& room, const Json& at) {
+    JsonObject event{{"room", room.id}};
+    if (room.id != state_.room) event.set("from", state_.room);
     if (room.id != state_.room || !at.is_null()) reset_camera();
     change(&State::room) = room.id;
     if (!at.is_null()) {
@@ -178,6 +156,7 @@ void World::enter(const Room& room, const Json& at) {
     }
     std::int64_t& visits = change(&State::visited, room.id);
     visits = one_more(visits);
+    report("roomEntered", std::move(event));
 }
 
 PlayerState& World::change_player(const std::string& id) {
@@ -201,58 +180,67 @@ bool World::switch_player(const std::string& id) {
         resting.used = std::exchange(change(&State::used), std::move(next.used));
     }
     change(&State::active) = id;
+    change(&State::room) = room(next.room).id;
     reset_camera();
-    enter(room(next.room));
+    report("playerSwitched", {{"player", id}});
+    enter(current_room());
     return true;
 }
 
-// A step's id outlives edits to the script, so it wins over the index.
-const ScriptState& World::touch(const std::string& id, const Script& script) {
-    if (const ScriptState* record = lookup(state_.scripts, id)) {
-        const std::string* step = step_at(script, record->pc);
-        if (script.step_ids.empty() || (step ? record->step == *step : !record->step)) return *record;
-    }
-    ScriptState& record = change(&State::scripts, id);
-    const auto named = std::ranges::find(script.step_ids, record.step.value_or(""));
-    move_script(record, script, named == script.step_ids.end() ? record.pc : named - script.step_ids.begin());
-    return record;
-}
-
-void World::wake_scripts(const std::string& event) {
-    for (const auto& [id, script] : game_->scripts) {
-        if (script.is_route) continue;
-        const ScriptState& record = touch(id, script);
-        if (record.done || record.off || record.pc >= std::ssize(script.commands)) continue;
-        const auto* wait = std::get_if<command::WaitEvent>(&script.commands[record.pc].action);
-        if (wait != nullptr && wait->event == event)
-            move_script(change(&State::scripts, id), script, record.pc + 1);
-    }
-}
-
-void World::end(bool keep_playing) {
+void World::end(bool sealed, bool keep_playing) {
     change(&State::done) = true;
     change(&State::keep_playing) = keep_playing;
+    check_objectives();
+    journal_.note("endingReached", {{"ending", sealed ? "sealed" : "end"}});
+    journal_.note_save();
+}
+
+void World::check_objectives() {
+    std::vector<const Objective*> reached;
+    for (const Objective& objective : game_->objectives) {
+        if (!journal_.completed().contains(objective.id) && holds(objective.done, current_room()))
+            reached.push_back(&objective);
+    }
+    std::ranges::stable_sort(reached, std::greater(), &Objective::ancestors);
+    for (const Objective* objective : reached) journal_.complete(objective->id);
+}
+
+void World::report(std::string kind, JsonObject fields) {
+    journal_.note(std::move(kind), std::move(fields));
+    check_objectives();
+}
+
+void World::set_flag(const std::string& name, const Json& value) {
+    const Json* old = lookup(state_.flags, name);
+    if (old ? *old == value : value.is_null()) return;
+    change(&State::flags, name) = value;
+    if (value.is_null()) state_.flags.erase(name);
+    report("flagChanged", {{"flag", name}, {"value", value}});
 }
 
 void World::apply(const command::SetFlag& set, const Room&) {
-    change(&State::flags, set.flag) = set.value.value_or(nullptr);
-    if (!set.value) state_.flags.erase(set.flag);
+    set_flag(set.flag, set.value.value_or(nullptr));
 }
 
 void World::apply(const command::Increment& increment, const Room&) {
-    Json& flag = change(&State::flags, increment.flag);
-    flag = (flag.is_number() ? flag.as_number() : 0) + increment.by;
-    if (!std::isfinite(flag.as_number()))
+    const Json* flag = lookup(state_.flags, increment.flag);
+    const double sum = (flag != nullptr && flag->is_number() ? flag->as_number() : 0) + increment.by;
+    if (!std::isfinite(sum))
         throw Error("flag " + in_quotes(increment.flag) + " has grown too large to save");
+    set_flag(increment.flag, sum);
 }
 
 void World::apply(const command::Gain& gain, const Room&) {
-    if (!lists(state_.inventory, gain.item)) change(&State::inventory).push_back(gain.item);
     if (lists(state_.used, gain.item)) std::erase(change(&State::used), gain.item);
+    if (is_held(gain.item)) return;
+    change(&State::inventory).push_back(gain.item);
+    report("itemAcquired", {{"item", gain.item}});
 }
 
 void World::apply(const command::Lose& lose, const Room&) {
-    if (lists(state_.inventory, lose.item)) std::erase(change(&State::inventory), lose.item);
+    if (!is_held(lose.item)) return;
+    std::erase(change(&State::inventory), lose.item);
+    report("itemLost", {{"item", lose.item}});
 }
 
 void World::apply(const command::Spend& spend, const Room&) {
@@ -261,13 +249,19 @@ void World::apply(const command::Spend& spend, const Room&) {
 }
 
 void World::apply(const command::Transfer& transfer, const Room&) {
-    const std::string& receiver = resolve(transfer.player);
-    if (game_->shared_inventory || receiver == state_.active || !lists(state_.inventory, transfer.item))
-        return;
+    // Where a player has the id "hero", that player is meant, and not whoever is active.
+    const bool is_named = game_->players.contains(transfer.player);
+    hand_over(transfer.item, is_named ? transfer.player : resolve(transfer.player));
+}
+
+void World::hand_over(const std::string& item, const std::string& receiver) {
+    if (game_->shared_inventory || receiver == state_.active || !is_held(item)) return;
     PlayerState& player = change_player(receiver);
-    std::erase(change(&State::inventory), transfer.item);
-    append_once(player.inventory, transfer.item);
-    if (std::erase(change(&State::used), transfer.item) > 0) append_once(player.used, transfer.item);
+    std::erase(change(&State::inventory), item);
+    append_once(player.inventory, item);
+    if (std::erase(change(&State::used), item) > 0) append_once(player.used, item);
+    report("itemLost", {{"item", item}, {"player", state_.active}});
+    report("itemAcquired", {{"item", item}, {"player", receiver}});
 }
 
 void World::apply(const command::SetProp& set, const Room& context) {
@@ -291,30 +285,6 @@ void World::apply(const command::MoveActor& move, const Room&) {
     if (move.at.is_null()) return;
     record.set("x", move.at.as_array()[0]);
     record.set("y", move.at.as_array()[1]);
-}
-
-void World::apply(const command::ControlScript& control, const Room&) {
-    using Control = command::ControlScript::Action;
-    const Script* script = lookup(game_->scripts, control.script);
-    if (!script && control.action != Control::stop)
-        throw Error("unknown script " + in_quotes(control.script));
-    if (script) touch(control.script, *script);
-    ScriptState& record = change(&State::scripts, control.script);
-    switch (control.action) {
-        case Control::start: record = {}; break;
-        case Control::stop: record.off = true; break;
-        case Control::suspend: record.paused = true; break;
-        case Control::resume: record.paused = false; break;
-    }
-}
-
-void World::apply(const command::StartTimer& start, const Room&) {
-    change(&State::timers, start.timer) = {start.ms, start.event};
-}
-
-void World::apply(const command::CancelTimer& cancel, const Room&) {
-    change(&State::timers, cancel.timer);
-    state_.timers.erase(cancel.timer);
 }
 
 void World::take_stance(const command::Present& cue, const Room& context) {

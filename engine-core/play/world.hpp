@@ -1,11 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "reality/engine-core/game/game.hpp"
+#include "reality/engine-core/play/journal.hpp"
+#include "reality/engine-core/play/view.hpp"
 #include "reality/engine-core/save/state.hpp"
 
 namespace reality::engine {
+
+/// What a script would do with its next step.
+struct ScriptMove {
+    /// `pass` is for a `waitUntil` that holds.
+    enum class Kind { none, rewind, finish, pass, command };
+    Kind kind = Kind::none;
+    const Command* command = nullptr;
+};
+
+std::string route_refusal(std::string_view script);
 
 /// The state, and the rules for changing it. Every change can be undone until `commit`, at a cost that
 /// follows the size of the changes and not of the state. A rule that is broken throws `Error`.
@@ -19,17 +32,27 @@ public:
     /// The state as of the last commit.
     State committed_state() const;
     bool has_changes() const { return !undo_.empty(); }
-    void commit() { undo_.clear(); }
+    void commit();
     void roll_back();
 
-    /// The ledger is written only beside a commit, so it needs no undoing.
+    // These are written only beside a commit, so they need no undoing.
     std::optional<SignalLedger>& ledger() { return state_.reality; }
+    void set_guided(Json guided) { state_.guided = std::move(guided); }
+    void run_timers_down(std::int64_t ms);
+
+    Journal& journal() { return journal_; }
+    void check_objectives();
 
     const Room& room(const std::string& id) const;
     const Room& current_room() const { return room(state_.room); }
     /// `hero` stands for the active player.
     const std::string& resolve(const std::string& who) const { return who == "hero" ? state_.active : who; }
     bool holds(const Condition& condition, const Room& context) const;
+    bool is_held(std::string_view item) const { return lists(state_.inventory, item); }
+    // What the player can see, in view.cpp.
+    bool is_guest(const std::string& id) const;
+    std::vector<TargetView> targets() const;
+    View view() const;
 
     /// Adds 1 to a counter, and returns what it was.
     std::int64_t count(const std::string& counter);
@@ -40,9 +63,16 @@ public:
     void enter(const Room& room, const Json& at = {});
     /// False when that player is already active.
     bool switch_player(const std::string& id);
+    void hand_over(const std::string& item, const std::string& receiver);
+    void end(bool sealed, bool keep_playing);
+
+    // Scripts, in scripts.cpp.
     /// Gives every script a record, and moves on those that wait for `event`.
     void wake_scripts(const std::string& event);
-    void end(bool keep_playing);
+    ScriptMove next_move(const std::string& id, const Script& script) const;
+    /// A `command` is for the caller to run, and then to `advance_script`.
+    void make_move(const std::string& id, const Script& script, ScriptMove::Kind kind);
+    void advance_script(const std::string& id);
 
     // The commands that only change the state.
     void apply(const command::SetFlag& set, const Room& context);
@@ -68,6 +98,11 @@ private:
     Value& change(ById<Value> State::*table, const std::string& key);
 
     void fill_defaults();
+    /// Journals a change, then the objectives that it completes.
+    void report(std::string kind, JsonObject fields);
+    /// Null removes the flag.
+    void set_flag(const std::string& name, const Json& value);
+    bool is_visible(const Entity& entity) const;
     void reset_camera();
     PlayerState& change_player(const std::string& id);
     const ScriptState& touch(const std::string& id, const Script& script);
@@ -76,6 +111,23 @@ private:
     const Game* game_;
     State state_;
     std::vector<std::function<void(State&)>> undo_;
+    Journal journal_;
 };
+
+template <typename Value>
+Value& World::change(Value State::*member) {
+    undo_.emplace_back([member, old = state_.*member](State& state) { state.*member = old; });
+    return state_.*member;
+}
+
+template <typename Value>
+Value& World::change(ById<Value> State::*table, const std::string& key) {
+    if (const Value* old = lookup(state_.*table, key)) {
+        undo_.emplace_back([table, key, old = *old](State& state) { (state.*table)[key] = old; });
+    } else {
+        undo_.emplace_back([table, key](State& state) { (state.*table).erase(key); });
+    }
+    return (state_.*table)[key];
+}
 
 }  // namespace reality::engine

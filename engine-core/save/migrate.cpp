@@ -41,6 +41,16 @@ public:
         });
     }
 
+    /// The player in `dialogue.<mode>.<key>@<player>`.
+    void dialogue_players(Json* seen) const {
+        rebuild(seen, [&](const std::string& key) {
+            const auto at = key.rfind('@');
+            const bool has_player = at != std::string::npos && (key.starts_with("dialogue.once.") ||
+                                                                key.starts_with("dialogue.showOnce."));
+            return has_player ? key.substr(0, at + 1) + renamed(key.substr(at + 1)) : key;
+        });
+    }
+
 private:
     template <typename Rename>
     void rebuild(Json* table, Rename rename) const {
@@ -117,6 +127,13 @@ IdSet apply_step(const Json& step, JsonObject& state) {
     const Renaming players = renaming("player", "renamePlayer");
     players.value(state.find("active"));
     players.keys(state.find("players"));
+    players.dialogue_players(state.find("seen"));
+    renaming("timer", "renameTimer", "dropTimer").keys(state.find("timers"));
+    if (Json* guided = state.find("guided")) {
+        for (Json& frame : guided->as_array()) {
+            if (frame["room"].is_string()) rooms.value(frame.as_object().find("room"));
+        }
+    }
     return changes;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/play/stack.hpp"
 #include "reality/engine-core/save/update.hpp"
 
 namespace reality::engine {
@@ -25,6 +26,10 @@ public:
         keep_if("state.actors", state.actors, [&](const auto& actor) { return is_on_stage(actor.first); });
         keep_if("state.scripts", state.scripts,
                 [&](const auto& script) { return can_resume(script.first, script.second); });
+        if (!read_stack(game_, state.guided)) {
+            note("state.guided", std::string(state.guided.as_array().back()["target"].text()));
+            state.guided = nullptr;
+        }
         return std::move(pruned_);
     }
 

@@ -39,7 +39,8 @@ struct ReplayOptions {
     std::vector<Load> loads;
 };
 
-/// Throws `Error` when the session belongs to another game or world, or its start cannot be made.
+/// Plays in the session's own world. Throws `Error` when it belongs to another game, or its world or its
+/// start cannot be made.
 Replay replay_session(const Game& game, const Session& session);
 Replay replay_entries(const Game& game, std::span<const SessionEntry> entries,
                       const ReplayOptions& options = {});

@@ -46,7 +46,7 @@ TEST_CASE("a broken game is refused with the path and the cause") {
                    "the bridge's own name");
     CHECK_CONTAINS(game_error(R"({"migrations": [{"from": 0, "renameFlag": {"a": 1}}]})"),
                    "migrations[0].renameFlag.a: expected a string");
-    CHECK_CONTAINS(game_error(R"({"variant": {"mode": "remix"}})"), "only the story world");
+    CHECK_CONTAINS(game_error(R"({"variant": {"mode": "remix"}})"), "variant.seed: expected a string");
 }
 
 TEST_CASE("the manifest lists signals in collation order and then the connectors") {
