@@ -59,14 +59,20 @@ void Log::flush() {
 }
 
 Log::Sink stdout_log_sink() {
-    auto writer = std::make_shared<spdlog::details::thread_pool>(queued_bundles_max, 1);
-    auto logger =
+    struct Output {
+        std::shared_ptr<spdlog::async_logger> logger;
+        // Last, so that it drains and stops before the logger goes.
+        std::shared_ptr<spdlog::details::thread_pool> writer =
+            std::make_shared<spdlog::details::thread_pool>(queued_bundles_max, 1);
+    };
+    const auto output = std::make_shared<Output>();
+    output->logger =
         std::make_shared<spdlog::async_logger>("bridge", std::make_shared<spdlog::sinks::stdout_sink_st>(),
-                                               writer, spdlog::async_overflow_policy::overrun_oldest);
-    logger->set_pattern("%v");
-    return [writer, logger](const std::string& lines) {
-        logger->log(spdlog::level::info,
-                    spdlog::string_view_t(lines.data(), lines.size() - 1));  // It adds the last newline.
+                                               output->writer, spdlog::async_overflow_policy::overrun_oldest);
+    output->logger->set_pattern("%v");
+    return [output](const std::string& lines) {
+        // It adds the last newline.
+        output->logger->log(spdlog::level::info, spdlog::string_view_t(lines.data(), lines.size() - 1));
     };
 }
 

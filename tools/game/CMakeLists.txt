@@ -1,1 +1,2 @@
-reality_program(reality-game FOLDERS . LINK reality::cli reality::client reality::engine)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+reality_program(reality-game FOLDERS . LINK reality::capi reality::cli reality::hooks PkgConfig::libedit)

@@ -2,11 +2,14 @@
 
 #include <cstdio>
 
+#include <sys/stat.h>
+
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/files.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/engine-core/save/save.hpp"
+#include "reality/engine-core/session/replay.hpp"
 #include "reality/transport/client/curl_http.hpp"
 #include "reality/transport/client/pairing.hpp"
 
@@ -32,6 +35,13 @@ void check_link_can_be_written(const std::string& path) {
     const std::string probe = path + "." + to_hex(random_bytes(4)) + ".tmp";
     naming_source(path, [&] { native_file_system().write_synced(probe, "", FileAccess::owner_only); });
     native_file_system().remove(probe);
+}
+
+bool is_same_file(const std::string& left, const std::string& right) {
+    struct stat first {};
+    struct stat second {};
+    return ::stat(left.c_str(), &first) == 0 && ::stat(right.c_str(), &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 void print_report(const engine::LoadedSave& loaded) {
@@ -96,6 +106,22 @@ int run_pair(const Arguments& arguments) {
     return exit_done;
 }
 
+int run_replay(const Arguments& arguments) {
+    const std::string& path = path_in(arguments, "FILE");
+    const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    const engine::Session session = engine::read_session_file(path);
+    const engine::Replay replay = naming_source(path, [&] { return engine::replay_session(game, session); });
+    if (arguments.has("--journal")) {
+        for (const engine::JournalEvent& event : replay.journal)
+            print_line(compact_json(engine::event_json(event)));
+    }
+    if (replay.divergence) throw Error(path + ": " + replay.divergence->message);
+    if (replay.journal_difference) throw Error(path + ": " + *replay.journal_difference);
+    print_done("Replayed " + std::to_string(session.log.size()) + " entries as recorded; digest " +
+               engine::state_digest(replay.state) + (replay.state.done ? ", and the game is over" : ""));
+    return exit_done;
+}
+
 int run_save(const Arguments& arguments) {
     const std::string& path = path_in(arguments, "FILE");
     const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
@@ -104,6 +130,8 @@ int run_save(const Arguments& arguments) {
     print_report(loaded);
     if (arguments.has("--out")) {
         const std::string& out = path_in(arguments, "--out");
+        if (is_same_file(out, path))
+            throw Error(out + ": is the save itself, which is never touched; name another file");
         replace_file(out, engine::save_text(game, loaded.state, wall_clock_ms()), FileAccess::everyone);
         print_done("Wrote " + out);
     }

@@ -8,6 +8,8 @@ namespace reality::game {
 int run_manifest(const Arguments& arguments);
 int run_pair(const Arguments& arguments);
 int run_listen(const Arguments& arguments);
+int run_play(const Arguments& arguments);
+int run_replay(const Arguments& arguments);
 int run_save(const Arguments& arguments);
 
 /// A line for people that stays out of a command's result: it goes to stderr.

@@ -1,29 +1,10 @@
-#include <atomic>
-#include <csignal>
-
 #include "reality/codec/json/write.hpp"
 #include "reality/tools/game/commands.hpp"
-#include "reality/tools/game/saved_game.hpp"
-#include "reality/transport/client/client.hpp"
-#include "reality/transport/client/curl_http.hpp"
+#include "reality/tools/game/hosting.hpp"
+#include "reality/transport/capi/saved_game.hpp"
 
 namespace reality::game {
 namespace {
-
-/// How long a stop waits for the last acknowledgement. The next run sends one that was missed.
-constexpr std::int64_t farewell_ms = 1'500;
-
-std::atomic<bool> interrupted = false;
-
-void note_interruption(int) {
-    interrupted = true;
-}
-
-Link required_link(const std::string& path) {
-    auto link = read_link_file(path);
-    if (!link) throw Error(path + ": no such file; reality-game pair writes it");
-    return std::move(*link);
-}
 
 class Listener {
 public:
@@ -32,22 +13,21 @@ public:
           save_path_(path_in(arguments, "--save")),
           until_(until),
           link_(required_link(link_path_)),
-          game_(game, arguments.text("--game"), save_path_),
+          session_file_(arguments),
+          game_(game, save_path_,
+                {.game_name = arguments.text("--game"), .host = session_file_.host(), .log = print_note}),
           client_(http_, game_, link_, options(arguments, game)) {
         // With --from-now the first save waits for its cursor, or a restart would apply the past after all.
-        if (game_.changed() && !(game_.is_new() && arguments.has("--from-now"))) game_.begin_save();
+        if (game_.changed() && !(game_.is_new() && arguments.has("--from-now"))) game_.save();
     }
 
     void run() {
-        for (std::int64_t sleep_ms = 0; !interrupted && !game_.failure() && !is_finished();) {
+        for (std::int64_t sleep_ms = 0; !was_interrupted() && !game_.failure() && !is_finished();) {
             sleep_ms = step(sleep_ms);
             if (client_.status() == ClientStatus::mismatch) throw Error(explain_mismatch());
         }
-        client_.stop();
-        const std::int64_t deadline_ms = steady_clock_ms() + farewell_ms;
-        std::int64_t sleep_ms = step(0);
-        while (!client_.settled() && !game_.failure() && steady_clock_ms() < deadline_ms)
-            sleep_ms = step(std::min(sleep_ms, deadline_ms - steady_clock_ms()));
+        say_farewell(client_, http_);
+        session_file_.keep(game_.engine());
         if (!game_.changed()) print_lines(held_.size());
 
         if (game_.failure()) throw Error(*game_.failure());
@@ -56,13 +36,10 @@ public:
 
 private:
     ClientOptions options(const Arguments& arguments, const engine::Game& game) {
-        ClientOptions options{
-            .game_id = game.id,
-            .poll_only = arguments.has("--poll"),
-            .from_now = arguments.has("--from-now") && game_.is_new(),
-            .on_delivery = [this](const DeliveryReport& report) { held_.push_back(report); },
-            .settings = {.log = print_note}};
-        for (const auto& [id, declaration] : game.signals) options.signals.insert(id);
+        ClientOptions options = client_options(game);
+        options.poll_only = arguments.has("--poll");
+        options.from_now = arguments.has("--from-now") && game_.is_new();
+        options.on_delivery = [this](const DeliveryReport& report) { held_.push_back(report); };
         return options;
     }
 
@@ -83,7 +60,10 @@ private:
 
         // A line is printed once its signal is saved, so that no crash can make "applied" untrue, and
         // waits for the acknowledgement while one is on its way, so that its cursors tell the whole story.
-        if (!game_.changed()) saved_lines_ = held_.size();
+        if (!game_.changed()) {
+            saved_lines_ = held_.size();
+            session_file_.keep(game_.engine());
+        }
         const bool failing = client_.status() == ClientStatus::retrying;
         if (client_.settled() || failing) {
             print_lines(saved_lines_);
@@ -133,6 +113,7 @@ private:
     std::string save_path_;
     std::optional<std::int64_t> until_;
     Link link_;
+    SessionFile session_file_;
     SavedGame game_;
     CurlHttp http_;
     Client client_;
@@ -143,11 +124,10 @@ private:
 }  // namespace
 
 int run_listen(const Arguments& arguments) {
-    std::signal(SIGINT, note_interruption);
-    std::signal(SIGTERM, note_interruption);
+    catch_interruptions();
     std::optional<std::int64_t> until;
     if (arguments.has("--until")) until = arguments.integer("--until", 0, safe_integer_max);
-    const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    const engine::Game game = read_game_of_save(arguments);
     Listener(arguments, game, until).run();
     return exit_done;
 }

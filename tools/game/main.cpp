@@ -3,7 +3,13 @@
 int main(int argc, char** argv) {
     using namespace reality;
     const Option game_option{
-        .name = "--game", .value_name = "FILE", .help = "The game, as JSON", .required = true};
+        .name = "--game", .value_name = "FILE", .help = "The game, as JSON or as IR", .required = true};
+    const Option save_option{.name = "--save",
+                             .value_name = "FILE",
+                             .help = "The save; a new game starts when it is absent",
+                             .required = true};
+    const Option session_option{
+        .name = "--session", .value_name = "FILE", .help = "Record every input there, for replay"};
 
     const Command manifest{.name = "manifest",
                            .summary = "Print the game's reality manifest, for reality-bridge init",
@@ -29,15 +35,33 @@ int main(int argc, char** argv) {
                      "reality-game listen --game=game.json --save=group2.json --link=link.json --from-now"},
         .options =
             {game_option,
-             {.name = "--save",
-              .value_name = "FILE",
-              .help = "The save; a new game starts when it is absent",
-              .required = true},
+             save_option,
              {.name = "--link", .value_name = "FILE", .help = "The file that pair wrote", .required = true},
              {.name = "--poll", .help = "Poll the bridge, and never open a stream"},
              {.name = "--until", .value_name = "N", .help = "Exit once signal N is saved and acknowledged"},
+             session_option,
              {.name = "--from-now", .help = "Start a new game past all earlier signals"}},
         .run = game::run_listen};
+
+    const Command play{
+        .name = "play",
+        .summary = "Play the game in a terminal, with signals arriving live",
+        .examples = {"reality-game play --game=game.json --save=save.json",
+                     "reality-game play --game=game.json --save=save.json --link=link.json"},
+        .options = {game_option,
+                    save_option,
+                    {.name = "--link", .value_name = "FILE", .help = "The file that pair wrote"},
+                    session_option},
+        .run = game::run_play};
+
+    const Command replay{
+        .name = "replay",
+        .summary = "Replay a game session with no bridge, and name the first entry that differs",
+        .examples = {"reality-game replay --game=game.json session.json"},
+        .options = {game_option,
+                    {.name = "FILE", .help = "The session", .required = true},
+                    {.name = "--journal", .help = "Print the journal, one JSON line for each event"}},
+        .run = game::run_replay};
 
     const Command save{
         .name = "save",
@@ -49,10 +73,10 @@ int main(int argc, char** argv) {
                     {.name = "--out", .value_name = "FILE", .help = "Where to write the migrated save"}},
         .run = game::run_save};
 
-    return run_program(
-        {.name = "reality-game",
-         .summary = "A game without a screen, on the libraries that a real game links",
-         .examples = {manifest.examples.front(), pair.examples.front(), listen.examples.front()},
-         .subcommands = {manifest, pair, listen, save}},
-        argc, argv);
+    return run_program({.name = "reality-game",
+                        .summary = "A game without a screen, on the libraries that a real game links",
+                        .examples = {manifest.examples.front(), pair.examples.front(),
+                                     listen.examples.front(), play.examples.front()},
+                        .subcommands = {manifest, pair, listen, play, replay, save}},
+                       argc, argv);
 }

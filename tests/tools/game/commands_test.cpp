@@ -1,64 +1,15 @@
 #include <csignal>
 
-#include "reality/codec/json/parse.hpp"
-#include "reality/codec/json/write.hpp"
-#include "reality/codec/system/files.hpp"
 #include "reality/codec/text/ascii.hpp"
-#include "reality/tests/support/bridge.hpp"
-#include "reality/tests/support/test.hpp"
+#include "reality/tests/tools/game/installation.hpp"
 
 namespace reality::test {
-namespace {
-
-/// A folder with a copy of the lighthouse game, in which the commands run.
-struct Installation : TempDir {
-    Installation() {
-        write("game.json", read_text_file(source_path("examples/lighthouse/game.json"), SIZE_MAX));
-    }
-
-    Words command(Words words) const {
-        words.insert(words.begin(), program_path("reality-game"));
-        words.push_back("--game=" + *this / "game.json");
-        return words;
-    }
-
-    Words listen(Words flags = {}) const {
-        flags.insert(flags.begin(),
-                     {"listen", "--save=" + *this / "save.json", "--link=" + *this / "link.json"});
-        return command(flags);
-    }
-
-    void link(const std::string& url, const PairedPlayer& player) const {
-        write("link.json", compact_json(JsonObject{
-                               {"bridge", url}, {"playerId", player.id}, {"capability", player.capability}}));
-    }
-
-    PairedPlayer link(const TestBridge& bridge) const {
-        PairedPlayer player = bridge.pair();
-        link(bridge.url(), player);
-        return player;
-    }
-
-    void edit(std::string_view name, std::string_view from, std::string_view to) const {
-        std::string text = read(name);
-        write(name, text.replace(text.find(from), from.size(), to));
-    }
-
-    Json state() const { return parse_json(read("save.json"))["state"]; }
-};
-
-void check_refusal(const Finished& finished, std::string_view cause, int exit_code = 1) {
-    CHECK(finished.exit_code == exit_code);
-    CHECK_CONTAINS(finished.errors, cause);
-}
-
-}  // namespace
 
 TEST_CASE("manifest prints the game's signals") {
     const Installation here;
     const Json manifest = parse_json(run(here.command({"manifest"})).output);
     CHECK(manifest["gameId"] == Json("lighthouse"));
-    CHECK(manifest["signals"].as_array().size() == 2);
+    CHECK(manifest["signals"].as_array().size() == 4);
 
     here.write("game.json", "{\n  \"id\": ");
     check_refusal(run(here.command({"manifest"})), "game.json: ");

@@ -1,0 +1,99 @@
+#include "reality/tools/game/hosting.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include <unistd.h>
+
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/engine-core/game/variant.hpp"
+#include "reality/engine-core/save/save.hpp"
+#include "reality/tools/game/commands.hpp"
+
+namespace reality::game {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+bool file_exists(const std::string& path) {
+    return ::access(path.c_str(), F_OK) == 0;
+}
+
+}  // namespace
+
+engine::Game read_game_of_save(const Arguments& arguments) {
+    engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    const std::string& path = path_in(arguments, "--save");
+    try {
+        engine::read_save(game, read_json_file(path, engine::save_bytes_max));
+    } catch (const engine::WorldMismatch& mismatch) {
+        return naming_source(
+            path, [&] { return engine::in_world(game, Field(mismatch.saved_world(), "variant")); });
+    } catch (const Error&) {
+        // A save that is absent or damaged is for its store to deal with, under its lock.
+    }
+    return game;
+}
+
+Link required_link(const std::string& path) {
+    auto link = read_link_file(path);
+    if (!link) throw Error(path + ": no such file; reality-game pair writes it");
+    return std::move(*link);
+}
+
+ClientOptions client_options(const engine::Game& game) {
+    ClientOptions options{.game_id = game.id, .settings = {.log = print_note}};
+    for (const auto& [id, declaration] : game.signals) options.signals.insert(id);
+    return options;
+}
+
+void say_farewell(Client& client, CurlHttp& http) {
+    const std::int64_t deadline_ms = steady_clock_ms() + 1500;
+    client.stop();
+    for (std::int64_t sleep_ms = client.update(Moment::now());
+         !client.settled() && steady_clock_ms() < deadline_ms; sleep_ms = client.update(Moment::now())) {
+        http.wait(std::min(sleep_ms, deadline_ms - steady_clock_ms()));
+    }
+}
+
+void catch_interruptions() {
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { interrupted = true; });
+}
+
+bool was_interrupted() {
+    return interrupted;
+}
+
+SessionFile::SessionFile(const Arguments& arguments) {
+    if (!arguments.has("--session")) return;
+    path_ = path_in(arguments, "--session");
+    // It is about to be moved aside, which must not happen to a save or a link named by mistake.
+    if (file_exists(*path_)) engine::read_session_file(*path_);
+}
+
+engine::Host SessionFile::host() {
+    return {.records_session = path_.has_value(), .on_rollover = [this](const engine::Session& full) {
+                write(full);
+                begin_another();
+            }};
+}
+
+void SessionFile::keep(const engine::Engine& engine) {
+    // An entry that waits on a question is not whole yet.
+    if (!path_ || engine.busy()) return;
+    if (entries_written_ != engine.session()->log.size()) write(*engine.session());
+}
+
+void SessionFile::write(const engine::Session& session) {
+    if (!entries_written_ && file_exists(*path_)) {
+        std::string earlier;
+        do earlier = *path_ + "." + std::to_string(++last_number_);
+        while (file_exists(earlier));
+        native_file_system().rename(*path_, earlier);
+    }
+    replace_file(*path_, engine::session_text(session, wall_clock_ms()), FileAccess::everyone);
+    entries_written_ = session.log.size();
+}
+
+}  // namespace reality::game

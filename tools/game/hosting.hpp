@@ -1,0 +1,43 @@
+#pragma once
+
+#include "reality/config/cli/command_line.hpp"
+#include "reality/engine-core/play/engine.hpp"
+#include "reality/transport/client/client.hpp"
+#include "reality/transport/client/curl_http.hpp"
+
+// What `listen` and `play` share.
+namespace reality::game {
+
+/// `--game`, in the world in which `--save` was made.
+engine::Game read_game_of_save(const Arguments& arguments);
+
+Link required_link(const std::string& path);
+ClientOptions client_options(const engine::Game& game);
+/// Stops the client, and gives its last acknowledgement a moment. The next run sends one that was missed.
+void say_farewell(Client& client, CurlHttp& http);
+
+/// Turns SIGINT and SIGTERM into a flag.
+void catch_interruptions();
+bool was_interrupted();
+
+/// Keeps `--session` up to date, if it was given. The file holds the session in progress; each earlier one,
+/// from before a roll-over, a load or this run, moves to `FILE.1`, `FILE.2`…
+class SessionFile {
+public:
+    explicit SessionFile(const Arguments& arguments);
+
+    /// An engine's host that records for this file.
+    engine::Host host();
+    /// Writes the session if it has grown.
+    void keep(const engine::Engine& engine);
+    void begin_another() { entries_written_.reset(); }
+
+private:
+    void write(const engine::Session& session);
+
+    std::optional<std::string> path_;
+    std::optional<std::size_t> entries_written_;
+    int last_number_ = 0;
+};
+
+}  // namespace reality::game
