@@ -116,7 +116,7 @@ void Pace::pass(World& world, std::int64_t ms) {
         if (record != nullptr && record->paused) continue;
         ScriptClock& clock = clocks_[id];
         clock.served_ms = std::min(clock.served_ms + ms, wait_ms(world.next_move(id, script)));
-        clock.took_time = true;
+        clock.lap_ms = std::min(clock.lap_ms + ms, safe_integer_max);
     }
 }
 
@@ -130,8 +130,8 @@ Turn Pace::play_step(Playthrough& playthrough, const input::Step& step) {
     for (const Effect& effect : turn.effects) clock.served_ms -= showing_ms(effect);
     const IdSet& restarted = playthrough.run().restarted_scripts();
     if (move.kind == ScriptMove::Kind::rewind || restarted.contains(step.script)) {
-        if (!clock.took_time) clock.served_ms = std::min(clock.served_ms, -idle_lap_ms);
-        clock.took_time = false;
+        clock.lap_ms = clock.lap_ms > 0 ? 0 : -idle_lap_ms;
+        clock.served_ms = std::min(clock.served_ms, clock.lap_ms);
     }
     forget(restarted);
     clocks_[step.script] = clock;

@@ -19,8 +19,8 @@ private:
     struct ScriptClock {
         /// Time served of its `wait`. Below zero while its last step is still being shown.
         std::int64_t served_ms = 0;
-        /// Time has passed since it last began.
-        bool took_time = false;
+        /// Time since it last began, less the pause that an idle lap was given.
+        std::int64_t lap_ms = 0;
     };
     struct Due {
         Input input;
