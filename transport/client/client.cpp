@@ -96,6 +96,7 @@ private:
         refused_as_mismatch_ = false;
         received_ = delivered_ = is_mismatch() ? 0 : cursor();
         feed_.restart(cursor());
+        if (position_ && position_->player_id) from_now_ = false;
         if (from_now_) feed_.seek_end();
         gap_retry_.reset();
         gap_backoff_.reset();

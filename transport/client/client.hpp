@@ -57,7 +57,7 @@ struct ClientOptions {
     std::optional<std::string> audience;
     /// Never open a stream.
     bool poll_only = false;
-    /// Move the first game in progress past every signal that the bridge already has.
+    /// Move the first game in progress past every signal that the bridge already has, unless it has a player.
     bool from_now = false;
     /// Told of each delivery as it is handled, which is before it is saved.
     std::function<void(const DeliveryReport&)> on_delivery;
