@@ -4,8 +4,10 @@
 # as one unit. File-local names must therefore differ within a target. The static analyser looks into
 # included sources only when the unit's name holds "UnifiedSource".
 
-find_program(CLANG_TIDY clang-tidy)
-add_custom_target(tidy)
+if(PROJECT_IS_TOP_LEVEL)
+    find_program(CLANG_TIDY clang-tidy)
+    add_custom_target(tidy)
+endif()
 
 function(reality_lint target)
     if(NOT CLANG_TIDY OR NOT PROJECT_IS_TOP_LEVEL)
@@ -35,4 +37,21 @@ function(reality_lint target)
         COMMAND_EXPAND_LISTS VERBATIM)
     add_custom_target(tidy-${target} DEPENDS ${unit}.passed)
     add_dependencies(tidy tidy-${target})
+endfunction()
+
+# For C that is built only against an installed copy, and so has no target here.
+function(reality_lint_c source)
+    if(NOT CLANG_TIDY OR NOT PROJECT_IS_TOP_LEVEL)
+        return()
+    endif()
+    string(MAKE_C_IDENTIFIER ${source} name)
+    # The check that is left out asks for C11's Annex K, which few C libraries have.
+    add_custom_target(tidy-${name}
+        COMMAND ${CLANG_TIDY} --quiet --header-filter=^${PROJECT_SOURCE_DIR}/
+            --checks=-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
+            ${source} -- -std=c99 -D_POSIX_C_SOURCE=200809L -Itransport/capi/include
+        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+        COMMENT "clang-tidy ${source}"
+        VERBATIM)
+    add_dependencies(tidy tidy-${name})
 endfunction()

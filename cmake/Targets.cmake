@@ -44,4 +44,6 @@ function(reality_program name)
     reality_lint(${name})
 endfunction()
 
-add_custom_target(programs)
+if(NOT REALITY_CLIENT_ONLY)
+    add_custom_target(programs)
+endif()

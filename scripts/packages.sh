@@ -11,6 +11,7 @@ build_packages=(
 )
 demo_packages=(curl:curl jq:jq openssl:openssl)
 node_packages=(ca-certificates node:nodejs npm:npm)
+mono_packages=(mcs:mono-mcs mono:mono-runtime)
 test_packages=(nginx:nginx-light prlimit:util-linux python3:python3)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
 bench_packages=(redis-server:redis-server)

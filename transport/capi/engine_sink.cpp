@@ -16,7 +16,7 @@ double draw_at_random() {
 }
 
 engine::Host with_draws(engine::Host host) {
-    if (!host.draw) host.draw = draw_at_random;
+    if (!host.draw && !host.seed) host.draw = draw_at_random;
     return host;
 }
 
@@ -78,8 +78,13 @@ Receipt EngineSink::receive(const Delivery& delivery) {
     asking_.reset();
     auto position_before = position();
 
-    engine::SignalInput input{
-        .id = signal.id, .sequence = signal.sequence, .signal = signal.name, .player_id = signal.player_id};
+    engine::SignalInput input{.id = signal.id,
+                              .sequence = signal.sequence,
+                              .signal = signal.name,
+                              .player_id = signal.player_id,
+                              .source = signal.source,
+                              .received_at_ms = signal.received_at_ms,
+                              .evidence_hash = signal.evidence_hash};
     if (delivery.skipped) input.skipped = verdict_code(*delivery.skipped);
     engine::Turn turn;
     try {

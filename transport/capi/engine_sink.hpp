@@ -9,7 +9,7 @@ namespace reality {
 struct EngineSinkOptions {
     /// What messages call the game, such as its path.
     std::string game_name;
-    /// Without `draw`, numbers come from the system.
+    /// Without `draw` or `seed`, numbers come from the system.
     engine::Host host;
     /// Told of each turn that the host did not ask for itself: a signal's, and a `SavedGame`'s first.
     std::function<void(engine::Turn)> on_turn;
@@ -25,6 +25,7 @@ public:
     /// Both replace the game in progress, and tell `on_turn`. `source` names the save in messages.
     void start();
     void load(const Json& save, const std::string& source);
+    bool in_progress() const { return in_progress_; }
 
     /// For the player's inputs. Call `note_change` after one that changed the state.
     engine::Engine& engine() { return engine_; }

@@ -1,0 +1,234 @@
+// Reality Bridge for C#. Copy this file and Native.cs into a Unity or Godot project, beside the native library.
+// Use each object from one thread at a time. No Update waits for the network or the disk.
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+using System.Threading.Tasks;
+
+namespace Reality
+{
+    public enum PairingStatus { Starting, Waiting, Paired, Failed }
+
+    public enum ClientStatus { Waiting, Connecting, Open, Retrying, Mismatch, Revoked, Closed }
+
+    /// <summary>How far a game has got in a player's signals. It belongs in every save.</summary>
+    public struct Position
+    {
+        public string PlayerId;
+        public long Cursor;
+    }
+
+    public struct Signal
+    {
+        public long Sequence, ReceivedAtMs;
+        public string Name, Source, Id, Jws;
+    }
+
+    /// <summary>reality.h explains each member.</summary>
+    public struct Progress
+    {
+        public long Received, Delivered, Durable, Skipped, Lost, Refused;
+        public ClientStatus Status;
+        public bool Polling, Settled;
+    }
+
+    public static class Library
+    {
+        public static string Version => Native.Text(Native.reality_version());
+
+        /// <summary>Replaces a file atomically and syncs it, on a thread of the pool.</summary>
+        public static Task WriteFileAsync(string path, string text) =>
+            WriteFileAsync(path, Encoding.UTF8.GetBytes(text));
+
+        public static Task WriteFileAsync(string path, byte[] bytes) =>
+            Task.Run(() => Native.Check(Native.reality_write_file(Native.Utf8(path), bytes, (UIntPtr)bytes.Length)));
+    }
+
+    /// <summary>Gets this device a link. Dispose of it to cancel.</summary>
+    public sealed class Pairing : IDisposable
+    {
+        readonly PairingHandle handle;
+
+        public Pairing(string bridgeUrl, string gameId)
+        {
+            handle = new PairingHandle(Native.reality_pairing_create(Native.Utf8(bridgeUrl), Native.Utf8(gameId)));
+        }
+
+        public string Code => Native.Text(Native.reality_pairing_code(handle), handle);
+
+        /// <summary>Once paired. It holds a secret: keep it apart from saves and logs.</summary>
+        public string Link => Native.Text(Native.Check(Native.reality_pairing_link(handle)), handle);
+
+        /// <summary>Why the pairing failed.</summary>
+        public string Problem { get; private set; }
+
+        /// <summary>Call it each frame.</summary>
+        public PairingStatus Update()
+        {
+            int status = Native.reality_pairing_update(handle);
+            if (status >= 0) return (PairingStatus)status;
+            Problem = Native.Text(Native.reality_last_error());
+            return PairingStatus.Failed;
+        }
+
+        public void Dispose() => handle.Dispose();
+    }
+
+    /// <summary>Brings a player's signals into a game, and acknowledges them once they are saved.</summary>
+    public sealed class Client : IDisposable
+    {
+        readonly ClientHandle handle;
+        Task saving;
+
+        /// <summary>For a game with its own state.</summary>
+        public Client(string link, string manifest, string options = null)
+        {
+            handle = new ClientHandle(
+                Native.reality_client_create(Native.Utf8(link), Native.Utf8(manifest), Native.Utf8(options)));
+        }
+
+        /// <summary>For a game on the engine, which takes the signals itself.</summary>
+        public Client(string link, Game game, string options = null)
+        {
+            handle = new ClientHandle(
+                Native.reality_client_create_for_game(Native.Utf8(link), game.Handle, Native.Utf8(options)));
+        }
+
+        /// <summary>
+        /// Called from Update when a save is due. Take a snapshot at once, Position included, and return a task
+        /// that ends when it is synced to the disk. A game with a "savePath" needs none.
+        /// </summary>
+        public Func<Task> Save { get; set; }
+
+        /// <summary>Called from Update with lines for people.</summary>
+        public event Action<string> Log;
+
+        // Members are read by offset, so that a frame allocates nothing.
+        public Progress Progress
+        {
+            get
+            {
+                IntPtr at = Native.Check(Native.reality_client_progress(handle));
+                var progress = new Progress
+                {
+                    Received = Marshal.ReadInt64(at, 0),
+                    Delivered = Marshal.ReadInt64(at, 8),
+                    Durable = Marshal.ReadInt64(at, 16),
+                    Skipped = Marshal.ReadInt64(at, 24),
+                    Lost = Marshal.ReadInt64(at, 32),
+                    Refused = Marshal.ReadInt64(at, 40),
+                    Status = (ClientStatus)Marshal.ReadInt32(at, 48),
+                    Polling = Marshal.ReadInt32(at, 52) != 0,
+                    Settled = Marshal.ReadInt32(at, 56) != 0,
+                };
+                GC.KeepAlive(handle);
+                return progress;
+            }
+        }
+
+        /// <summary>Read it whenever you save: it also moves without a signal.</summary>
+        public Position Position
+        {
+            get
+            {
+                IntPtr at = Native.Check(Native.reality_client_position(handle));
+                return new Position { Cursor = Marshal.ReadInt64(at, 0), PlayerId = TextAt(at, 8) };
+            }
+        }
+
+        /// <summary>Whenever a save is loaded. A new game has the default position.</summary>
+        public void EnterGame(Position position = default(Position)) =>
+            Native.Check(Native.reality_client_enter_game(handle, Native.Utf8(position.PlayerId), position.Cursor));
+
+        public void LeaveGame() => Native.Check(Native.reality_client_leave_game(handle));
+
+        /// <summary>Call it each frame, also while the game is paused.</summary>
+        public void Update()
+        {
+            if (saving != null && saving.IsCompleted) EndSave();
+            Native.Check(Native.reality_client_update(handle));
+            if (Save != null && Native.reality_client_begin_save(handle) == 1) BeginSave();
+            for (string line; (line = Native.Text(Native.reality_client_next_log(handle), handle)) != null;)
+                Log?.Invoke(line);
+        }
+
+        /// <summary>The position has then passed the signal, so apply it before the next Update or save.</summary>
+        public bool TryTake(out Signal signal)
+        {
+            signal = default(Signal);
+            IntPtr at = Native.reality_client_next_signal(handle);
+            if (at == IntPtr.Zero) return false;
+            signal.Sequence = Marshal.ReadInt64(at, 0);
+            signal.ReceivedAtMs = Marshal.ReadInt64(at, 8);
+            signal.Name = TextAt(at, 16);
+            signal.Source = TextAt(at, 16 + IntPtr.Size);
+            signal.Id = TextAt(at, 16 + 2 * IntPtr.Size);
+            signal.Jws = TextAt(at, 16 + 3 * IntPtr.Size);
+            return true;
+        }
+
+        /// <summary>For a program without frames: sleeps until an Update is due.</summary>
+        public void Wait(int timeoutMs) => Native.Check(Native.reality_client_wait(handle, timeoutMs));
+
+        public void Relink() => Native.Check(Native.reality_client_relink(handle));
+
+        public void Unlink() => Native.Check(Native.reality_client_unlink(handle));
+
+        public void Stop() => Native.Check(Native.reality_client_stop(handle));
+
+        public void Dispose() => handle.Dispose();
+
+        string TextAt(IntPtr at, int offset) => Native.Text(Marshal.ReadIntPtr(at, offset), handle);
+
+        void BeginSave()
+        {
+            try
+            {
+                saving = Save() ?? throw new InvalidOperationException("Save returned no task.");
+            }
+            catch (Exception error)
+            {
+                saving = Task.FromException(error);
+            }
+        }
+
+        void EndSave()
+        {
+            Task ended = saving;
+            saving = null;
+            Native.Check(Native.reality_client_end_save(handle, ended.Status == TaskStatus.RanToCompletion ? 1 : 0));
+            if (ended.IsFaulted) Log?.Invoke(ended.Exception.GetBaseException().Message);
+        }
+    }
+
+    /// <summary>A game on the engine. Inputs, effects and views are JSON; docs/c-api.md lists them.</summary>
+    public sealed class Game : IDisposable
+    {
+        internal readonly GameHandle Handle;
+
+        public Game(string content, string options = null)
+        {
+            Handle = new GameHandle(Native.reality_game_create(Native.Utf8(content), Native.Utf8(options)));
+        }
+
+        public void Start() => Native.Check(Native.reality_game_start(Handle));
+
+        public void Load(string save) => Native.Check(Native.reality_game_load(Handle, Native.Utf8(save)));
+
+        /// <summary>Call it each frame, with the game time that has passed.</summary>
+        public void Update(int elapsedMs) => Native.Check(Native.reality_game_update(Handle, elapsedMs));
+
+        public void Input(string input) => Native.Check(Native.reality_game_input(Handle, Native.Utf8(input)));
+
+        public bool TryTakeEffect(out string effect) =>
+            (effect = Native.Text(Native.reality_game_next_effect(Handle), Handle)) != null;
+
+        public string View() => Native.Text(Native.Check(Native.reality_game_view(Handle)), Handle);
+
+        public string Save() => Native.Text(Native.Check(Native.reality_game_save(Handle)), Handle);
+
+        public string Session() => Native.Text(Native.Check(Native.reality_game_session(Handle)), Handle);
+
+        public void Dispose() => Handle.Dispose();
+    }
+}

@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <array>
+
+#include "reality/transport/capi/boundary.hpp"
+#include "reality/transport/capi/hosted_game.hpp"
+#include "reality/transport/capi/own_state.hpp"
+#include "reality/transport/client/client.hpp"
+#include "reality/transport/client/curl_http.hpp"
+#include "reality/transport/wire/manifest.hpp"
+
+using namespace reality;
+using namespace reality::capi;
+
+namespace {
+
+Link link_argument(const char* text) {
+    constexpr std::size_t link_bytes_max = 65'536;
+    const Json record = parse_argument(text, "link", link_bytes_max);
+    return read_link(Field(record, "link"));
+}
+
+ClientOptions client_options(const char* text) {
+    const Json document = parse_options(text);
+    const Field options(document, "options");
+    options.allow_only({"pollOnly", "fromNow", "audience"});
+    return {.audience = options["audience"].optional_string(),
+            .poll_only = options["pollOnly"].boolean_or(false),
+            .from_now = options["fromNow"].boolean_or(false)};
+}
+
+// The numbers in reality.h are for ever, whatever becomes of the enumeration.
+std::int32_t status_number(ClientStatus status) {
+    switch (status) {
+        case ClientStatus::waiting: return REALITY_STATUS_WAITING;
+        case ClientStatus::connecting: return REALITY_STATUS_CONNECTING;
+        case ClientStatus::open: return REALITY_STATUS_OPEN;
+        case ClientStatus::retrying: return REALITY_STATUS_RETRYING;
+        case ClientStatus::mismatch: return REALITY_STATUS_MISMATCH;
+        case ClientStatus::revoked: return REALITY_STATUS_REVOKED;
+        case ClientStatus::closed: break;
+    }
+    return REALITY_STATUS_CLOSED;
+}
+
+}  // namespace
+
+struct reality_client {
+    /// Without `hosted`, the game keeps its own state.
+    reality_client(const Link& link, ClientOptions options, std::shared_ptr<HostedGame> hosted)
+        : game(std::move(hosted)),
+          machine(http, game ? static_cast<SignalSink&>(game->sink()) : own, link,
+                  reporting(std::move(options))) {
+        if (game) game->attach_client();
+    }
+    reality_client(const reality_client&) = delete;
+    reality_client& operator=(const reality_client&) = delete;
+    ~reality_client() {
+        if (game) game->detach_client();
+    }
+
+    ClientOptions reporting(ClientOptions options) {
+        options.settings.log = [this](ClientLogLevel, std::string_view line) { log.add(line); };
+        options.on_delivery = [this](const DeliveryReport& report) { count(report); };
+        return options;
+    }
+
+    void count(const DeliveryReport& report) {
+        if (report.reason.empty()) return;
+        ++(report.outcome == DeliveryOutcome::skipped ? progress.skipped : progress.refused);
+        if (report.reason == "gap") ++progress.lost;
+        log.add("signal " + std::to_string(report.sequence) + " " +
+                std::string(outcome_name(report.outcome)) + ": " + report.reason);
+    }
+
+    OwnState& own_state() {
+        if (game)
+            throw Error(
+                "this client's game is on the engine, which takes the signals and keeps the position");
+        return own;
+    }
+
+    std::shared_ptr<HostedGame> game;
+    OwnState own;
+    LogLines log;
+    CurlHttp http;
+    Client machine;
+    /// How long `reality_client_wait` may sleep.
+    std::int64_t idle_ms = 0;
+
+    // What the host was last given.
+    reality_progress progress{};
+    reality_position position{};
+    reality_signal signal{};
+    Delivery delivery;
+};
+
+namespace {
+
+/// For a call that gives the next update something to do.
+reality_client& stirred(reality_client* client) {
+    required(client, "client")->idle_ms = 0;
+    return *client;
+}
+
+}  // namespace
+
+reality_client* reality_client_create(const char* link, const char* manifest, const char* options) {
+    return guarded_pointer([&] {
+        constexpr std::size_t manifest_bytes_max = std::size_t{16} << 20;
+        const Link record = link_argument(link);
+        const Json document = parse_argument(manifest, "manifest", manifest_bytes_max);
+        const Manifest declared = read_manifest(Field(document, "manifest"));
+        ClientOptions chosen = client_options(options);
+        chosen.game_id = declared.game_id;
+        for (const auto& [id, source] : declared.sources) chosen.signals.insert(id);
+        return new reality_client(record, std::move(chosen), nullptr);
+    });
+}
+
+reality_client* reality_client_create_for_game(const char* link, reality_game* game, const char* options) {
+    return guarded_pointer([&] {
+        const Link record = link_argument(link);
+        const engine::Game& content = required(game, "game")->hosted->content();
+        ClientOptions chosen = client_options(options);
+        chosen.game_id = content.id;
+        for (const auto& [id, declaration] : content.signals) chosen.signals.insert(id);
+        return new reality_client(record, std::move(chosen), game->hosted);
+    });
+}
+
+void reality_client_destroy(reality_client* client) {
+    delete client;
+}
+
+int32_t reality_client_update(reality_client* client) {
+    return guarded([&] {
+        reality_client& self = *required(client, "client");
+        self.idle_ms = self.machine.update(Moment::now());
+    });
+}
+
+int32_t reality_client_wait(reality_client* client, int32_t timeout_ms) {
+    return guarded([&] {
+        reality_client& self = *required(client, "client");
+        self.http.wait(std::min<std::int64_t>(self.idle_ms, timeout_ms));
+    });
+}
+
+const reality_progress* reality_client_progress(reality_client* client) {
+    return guarded_pointer([&]() -> const reality_progress* {
+        reality_client& self = *required(client, "client");
+        const Cursors cursors = self.machine.cursors();
+        reality_progress& progress = self.progress;
+        progress.received = cursors.received;
+        progress.delivered = self.own.has_queued() ? self.own.host_position()->cursor : cursors.delivered;
+        progress.durable = cursors.durable;
+        progress.status = status_number(self.machine.status());
+        progress.polling = self.machine.polling() ? 1 : 0;
+        progress.settled = self.machine.settled() && !self.own.has_queued() ? 1 : 0;
+        return &progress;
+    });
+}
+
+const char* reality_status_name(int32_t status) {
+    using enum ClientStatus;
+    for (const ClientStatus known : {waiting, connecting, open, retrying, mismatch, revoked, closed}) {
+        if (status_number(known) == status) return status_name(known).data();
+    }
+    return "unknown";
+}
+
+const char* reality_client_next_log(reality_client* client) {
+    return guarded_pointer([&] { return required(client, "client")->log.next(); });
+}
+
+int32_t reality_client_relink(reality_client* client) {
+    return guarded([&] { stirred(client).machine.relink(); });
+}
+
+int32_t reality_client_unlink(reality_client* client) {
+    return guarded([&] {
+        stirred(client).machine.unlink();
+        client->own.drop_queued();
+    });
+}
+
+int32_t reality_client_stop(reality_client* client) {
+    return guarded([&] {
+        stirred(client).machine.stop();
+        client->own.drop_queued();
+    });
+}
+
+int32_t reality_client_begin_save(reality_client* client) {
+    return guarded_or<int32_t>(0, [&] {
+        reality_client& self = *required(client, "client");
+        return (self.game ? self.game->host_save().begin() : self.own.begin_host_save()) ? 1 : 0;
+    });
+}
+
+int32_t reality_client_end_save(reality_client* client, int32_t durable) {
+    return guarded([&] {
+        reality_client& self = stirred(client);
+        // Passing on the result of reality_write_file would otherwise turn its failure into a success.
+        if (durable != 0 && durable != 1)
+            throw Error("durable: expected 0 or 1, got " + std::to_string(durable));
+        (self.game ? self.game->host_save() : self.own.host_save()).end(durable == 1);
+    });
+}
+
+int32_t reality_client_enter_game(reality_client* client, const char* player_id, int64_t cursor) {
+    return guarded([&] {
+        OwnState& own = stirred(client).own_state();
+        const Json number = cursor;
+        SavePosition position{.cursor = Field(number, "cursor").integer(0)};
+        if (player_id && *player_id != '\0') {
+            const Json id = player_id;
+            position.player_id = read_ident(Field(id, "player_id"));
+        } else if (cursor > 0) {
+            throw Error("player_id: a cursor above 0 needs the player that was saved with it");
+        }
+        own.enter(std::move(position));
+    });
+}
+
+int32_t reality_client_leave_game(reality_client* client) {
+    return guarded([&] { stirred(client).own_state().enter(std::nullopt); });
+}
+
+const reality_signal* reality_client_next_signal(reality_client* client) {
+    return guarded_pointer([&]() -> const reality_signal* {
+        auto next = required(client, "client")->own_state().take();
+        if (!next) return nullptr;
+        const Delivery& delivery = stirred(client).delivery = std::move(*next);
+        client->signal = {.sequence = delivery.signal.sequence,
+                          .received_at_ms = delivery.signal.received_at_ms,
+                          .name = delivery.signal.name.c_str(),
+                          .source = delivery.signal.source.c_str(),
+                          .id = delivery.signal.id.c_str(),
+                          .jws = delivery.jws.c_str()};
+        return &client->signal;
+    });
+}
+
+const reality_position* reality_client_position(reality_client* client) {
+    return guarded_pointer([&]() -> const reality_position* {
+        const auto& position = required(client, "client")->own_state().host_position();
+        if (!position) throw Error("no game is in progress: call reality_client_enter_game first");
+        client->position = {.cursor = position->cursor,
+                            .player_id = position->player_id ? position->player_id->c_str() : ""};
+        return &client->position;
+    });
+}

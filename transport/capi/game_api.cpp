@@ -1,0 +1,85 @@
+#include "reality/codec/json/write.hpp"
+#include "reality/engine-core/save/save.hpp"
+#include "reality/transport/capi/boundary.hpp"
+#include "reality/transport/capi/hosted_game.hpp"
+
+using namespace reality;
+using namespace reality::capi;
+
+namespace {
+
+HostedGame& hosted_in(reality_game* game) {
+    return *required(game, "game")->hosted;
+}
+
+const char* lend(reality_game* game, std::string text) {
+    game->text = std::move(text);
+    return game->text.c_str();
+}
+
+}  // namespace
+
+reality_game* reality_game_create(const char* content, const char* options) {
+    return guarded_pointer([&] {
+        const Json document = parse_argument(content, "content", engine::game_bytes_max);
+        engine::Game game = naming_source("content", [&] { return engine::read_game(document); });
+        const Json chosen = parse_options(options);
+        return new reality_game{.hosted =
+                                    std::make_shared<HostedGame>(std::move(game), Field(chosen, "options"))};
+    });
+}
+
+void reality_game_destroy(reality_game* game) {
+    if (game) guarded([&] { game->hosted->flush(); });
+    delete game;
+}
+
+int32_t reality_game_start(reality_game* game) {
+    return guarded([&] { hosted_in(game).sink().start(); });
+}
+
+int32_t reality_game_load(reality_game* game, const char* save) {
+    return guarded([&] {
+        EngineSink& sink = hosted_in(game).sink();
+        sink.load(parse_argument(save, "save", engine::save_bytes_max), "save");
+    });
+}
+
+int32_t reality_game_update(reality_game* game, int32_t elapsed_ms) {
+    return guarded([&] {
+        if (elapsed_ms < 0) throw Error("elapsed_ms: expected 0 or more, got " + std::to_string(elapsed_ms));
+        hosted_in(game).update(elapsed_ms, steady_clock_ms());
+    });
+}
+
+int32_t reality_game_input(reality_game* game, const char* input) {
+    return guarded([&] {
+        constexpr std::size_t input_bytes_max = 65'536;
+        HostedGame& hosted = hosted_in(game);
+        const Json document = parse_argument(input, "input", input_bytes_max);
+        hosted.input(Field(document, "input"));
+    });
+}
+
+const char* reality_game_next_effect(reality_game* game) {
+    return guarded_pointer([&] {
+        auto effect = hosted_in(game).take_effect();
+        return effect ? lend(game, std::move(*effect)) : nullptr;
+    });
+}
+
+const char* reality_game_view(reality_game* game) {
+    return guarded_pointer([&] { return lend(game, compact_json(hosted_in(game).view())); });
+}
+
+const char* reality_game_save(reality_game* game) {
+    return guarded_pointer([&] { return lend(game, hosted_in(game).playing().save_text(wall_clock_ms())); });
+}
+
+const char* reality_game_session(reality_game* game) {
+    return guarded_pointer([&] {
+        const engine::Session* session = hosted_in(game).playing().session();
+        if (!session) throw Error(R"(no session is recorded: create the game with "recordsSession": true)");
+        return lend(game, engine::session_text(*session, wall_clock_ms()));
+    });
+}

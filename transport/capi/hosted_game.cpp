@@ -1,0 +1,116 @@
+#include "reality/transport/capi/hosted_game.hpp"
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/transport/capi/game_json.hpp"
+
+namespace reality::capi {
+namespace {
+
+class HostSavedGame final : public EngineSink {
+public:
+    HostSavedGame(const engine::Game& game, EngineSinkOptions options, HostSave& save)
+        : EngineSink(game, std::move(options)), save_(save) {}
+
+    void begin_save() override { save_.request(); }
+    SaveProgress save_progress() override { return save_.progress(); }
+
+private:
+    HostSave& save_;
+};
+
+}  // namespace
+
+HostedGame::HostedGame(engine::Game content, const Field& options) : content_(std::move(content)) {
+    options.allow_only({"savePath", "answersQuestions", "recordsSession", "seed"});
+    EngineSinkOptions chosen{.game_name = "content",
+                             .on_turn = [this](const engine::Turn& turn) { show(turn); },
+                             .log = [this](ClientLogLevel, std::string_view line) { add_warning(line); }};
+    chosen.host.answers_questions = options["answersQuestions"].boolean_or(false);
+    chosen.host.records_session = options["recordsSession"].boolean_or(false);
+    chosen.host.seed = options["seed"].optional_string();
+    chosen.host.on_rollover = [this](const engine::Session& session) {
+        add_effect(JsonObject{{"type", "session"}, {"text", engine::session_text(session, wall_clock_ms())}});
+    };
+    if (!options["savePath"]) {
+        sink_ = std::make_unique<HostSavedGame>(content_, std::move(chosen), host_save_);
+        return;
+    }
+    const std::string& path = options["savePath"].string(1);
+    if (path.find('\0') != std::string::npos) options["savePath"].expected("a path with no zero character");
+    auto file = std::make_unique<SavedGame>(content_, path, std::move(chosen), Saving::in_background);
+    file_ = file.get();
+    sink_ = std::move(file);
+}
+
+engine::Engine& HostedGame::playing() {
+    if (!sink_->in_progress()) throw Error("no game is in progress: start or load one first");
+    return sink_->engine();
+}
+
+void HostedGame::update(std::int64_t elapsed_ms, std::int64_t now_ms) {
+    if (!sink_->in_progress()) return;
+    const auto& failure = file_ ? file_->failure() : sink_->signal_failure();
+    if (failure && *failure != failure_shown_) add_warning(failure_shown_ = *failure);
+
+    const engine::Turn turn = playing().tick(elapsed_ms);
+    if (turn.changed) sink_->note_change();
+    show(turn);
+
+    if (file_ && !file_->is_writing() && file_->changed() && now_ms >= next_autosave_ms_) {
+        next_autosave_ms_ = now_ms + autosave_interval_ms;
+        file_->save();
+    }
+}
+
+void HostedGame::input(const Field& input) {
+    const engine::Turn turn = play_input(playing(), input);
+    if (turn.outcome == engine::Outcome::refused || turn.outcome == engine::Outcome::busy)
+        throw Error(turn.refusal);
+    if (turn.outcome == engine::Outcome::applied) sink_->note_change();
+    show(turn);
+}
+
+Json HostedGame::view() {
+    JsonObject view = view_json(playing());
+    if (file_) view.set("saved", !file_->changed());
+    return view;
+}
+
+void HostedGame::flush() {
+    if (!file_) return;
+    // Timers and waits run on without counting as a change.
+    file_->note_change();
+    file_->save();
+    file_->wait_for_writes();
+}
+
+std::optional<std::string> HostedGame::take_effect() {
+    if (effects_.empty()) return std::nullopt;
+    std::string effect = std::move(effects_.front());
+    effects_.pop_front();
+    return effect;
+}
+
+void HostedGame::attach_client() {
+    if (has_client_.exchange(true)) throw Error("game: already has a client; destroy that one first");
+    host_save_ = {};
+}
+
+void HostedGame::show(const engine::Turn& turn) {
+    for (const engine::Effect& effect : turn.effects) add_effect(effect_json(effect));
+    for (const std::string& failure : turn.failures) add_warning(failure);
+    if (turn.question) add_effect(question_json(*turn.question));
+    if (turn.changed) add_effect(JsonObject{{"type", "changed"}});
+}
+
+void HostedGame::add_effect(const Json& effect) {
+    if (effects_.size() == effects_max) effects_.pop_front();
+    effects_.push_back(compact_json(effect));
+}
+
+void HostedGame::add_warning(std::string_view text) {
+    add_effect(JsonObject{{"type", "warning"}, {"text", text}});
+}
+
+}  // namespace reality::capi

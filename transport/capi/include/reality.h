@@ -1,0 +1,190 @@
+/* Reality Bridge for games: pair with a bridge, receive its signals, and apply each of them once.
+ *
+ * THREADS. Use each handle from one thread at a time; a client and its game count as one handle. The
+ * library never calls you, so there are no callbacks. No function waits for the network, a name lookup or
+ * the disk unless its comment says that it does. Functions that take no handle may be called from any thread.
+ *
+ * ERRORS. A function that fails returns NULL or REALITY_FAILED, and reality_last_error() says why. No
+ * exception leaves the library. A NULL handle is such a failure, and may always be destroyed.
+ *
+ * TEXT is UTF-8 and ends with a zero. The library copies what you pass. What it returns is its own, and lasts
+ * until the next call with the same handle. Options are a JSON object, or NULL for the defaults.
+ *
+ * GROWTH. Later releases add functions, options, constants, JSON members, and members at the end of structs.
+ * Only the library allocates those structs.
+ */
+#ifndef REALITY_H
+#define REALITY_H
+
+/* This is C, also when C++ includes it. */
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming) */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(REALITY_BUILDING)
+#define REALITY_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define REALITY_API __attribute__((visibility("default")))
+#else
+#define REALITY_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct reality_pairing reality_pairing;
+typedef struct reality_client reality_client;
+typedef struct reality_game reality_game;
+
+enum { REALITY_OK = 0, REALITY_FAILED = -1 };
+
+/* Such as "0.1.0". */
+REALITY_API const char* reality_version(void);
+
+/* The place and cause of this thread's last failure. It lasts until the next one. */
+REALITY_API const char* reality_last_error(void);
+
+/* Replaces a file, which only its owner may then read. After a crash it holds the old bytes or all of the
+ * new. Waits for the disk, so keep it off the frame's thread. For links, and for your own saves. */
+REALITY_API int32_t reality_write_file(const char* path, const void* bytes, size_t size);
+
+/* ---- Pairing: how a device gets its link ---- */
+
+enum {
+    REALITY_PAIRING_STARTING = 0,
+    REALITY_PAIRING_WAITING = 1, /* Show the code until someone confirms it. */
+    REALITY_PAIRING_PAIRED = 2   /* Store the link. */
+};
+
+/* The address must be https, or http to this machine. */
+REALITY_API reality_pairing* reality_pairing_create(const char* bridge_url, const char* game_id);
+/* Also cancels. */
+REALITY_API void reality_pairing_destroy(reality_pairing* pairing);
+/* Call it each frame. Gives a REALITY_PAIRING_ value, or REALITY_FAILED once this pairing cannot succeed. */
+REALITY_API int32_t reality_pairing_update(reality_pairing* pairing);
+/* Empty while starting. */
+REALITY_API const char* reality_pairing_code(reality_pairing* pairing);
+/* JSON that holds a secret: keep it apart from saves and logs. Fails until paired. */
+REALITY_API const char* reality_pairing_link(reality_pairing* pairing);
+
+/* ---- The client: verify, hand over, wait for the save, acknowledge ---- */
+
+enum {
+    REALITY_STATUS_WAITING = 0, /* No game is in progress. */
+    REALITY_STATUS_CONNECTING = 1,
+    REALITY_STATUS_OPEN = 2,
+    REALITY_STATUS_RETRYING = 3, /* The bridge or the save is failing. The client never gives up. */
+    REALITY_STATUS_MISMATCH = 4, /* The save is another player's: offer to relink or unlink. */
+    REALITY_STATUS_REVOKED = 5,  /* Delete the link and offer to pair. Final. */
+    REALITY_STATUS_CLOSED = 6    /* After stop or unlink. Final. */
+};
+
+typedef struct reality_progress {
+    int64_t received;  /* The highest sequence that the bridge has sent. */
+    int64_t delivered; /* The highest that the game has taken. */
+    int64_t durable;   /* The highest that is saved and acknowledged. */
+    int64_t skipped;   /* How many signals were passed over: expired, undeclared or lost. */
+    int64_t lost;      /* How many of those the bridge had lost or pruned. */
+    int64_t refused;   /* How many deliveries were refused, as for a bad signature. */
+    int32_t status;    /* A REALITY_STATUS_ value. */
+    int32_t polling;   /* 1 while signals come by polling. */
+    int32_t settled;   /* 1 when nothing waits to be taken, saved or told to the bridge. */
+} reality_progress;
+
+/* For a game with its own state. `manifest` is the JSON that the bridge was given.
+ * Options: "pollOnly" and "fromNow" (booleans), "audience" (a string). */
+REALITY_API reality_client* reality_client_create(const char* link, const char* manifest,
+                                                  const char* options);
+/* For a game on our engine, which then takes the signals itself. A game has one client at a time. */
+REALITY_API reality_client* reality_client_create_for_game(const char* link, reality_game* game,
+                                                           const char* options);
+/* Safe at any moment: what was not acknowledged comes again. */
+REALITY_API void reality_client_destroy(reality_client* client);
+
+/* Call it each frame. Trouble with the network is no failure: it shows in the status and the log. */
+REALITY_API int32_t reality_client_update(reality_client* client);
+/* For a program without frames. Sleeps until an update is due, and for `timeout_ms` at most. */
+REALITY_API int32_t reality_client_wait(reality_client* client, int32_t timeout_ms);
+REALITY_API const reality_progress* reality_client_progress(reality_client* client);
+/* Such as "open"; "unknown" for any other number. It lasts for ever. */
+REALITY_API const char* reality_status_name(int32_t status);
+/* The next line for your log, or NULL. Lines hold no secret. The last 64 are kept. */
+REALITY_API const char* reality_client_next_log(reality_client* client);
+
+/* On a mismatch: gives the save to the link's player, whose signals then come from the first. */
+REALITY_API int32_t reality_client_relink(reality_client* client);
+/* Stops, and tells the bridge that the link is over. Delete your copy of it. */
+REALITY_API int32_t reality_client_unlink(reality_client* client);
+/* Stops reading. Go on updating and saving until `settled`, and the bridge hears of all that was taken. */
+REALITY_API int32_t reality_client_stop(reality_client* client);
+
+/* ---- Saves that you write ---- */
+
+/* Gives 1 when the client wants a save now, else 0. Take a snapshot before anything else, and write it on any
+ * thread. No other save is asked for until reality_client_end_save. */
+REALITY_API int32_t reality_client_begin_save(reality_client* client);
+/* `durable` is 1 once that snapshot is synced to the disk, and only then are its signals acknowledged.
+ * With 0, the client asks again later. */
+REALITY_API int32_t reality_client_end_save(reality_client* client, int32_t durable);
+
+/* ---- A game with its own state ---- */
+
+/* How far a game has got in a player's signals. It belongs in every save, beside their effects. */
+typedef struct reality_position {
+    int64_t cursor;
+    const char* player_id; /* At most 128 ASCII characters. Empty until the game has taken a signal. */
+} reality_position;
+
+typedef struct reality_signal {
+    int64_t sequence;
+    int64_t received_at_ms; /* When the bridge accepted it, since 1970. */
+    const char* name;       /* One that the manifest declares, such as "hook.door". */
+    const char* source;
+    const char* id;
+    const char* jws; /* The signed form, for a game that keeps proof. */
+} reality_signal;
+
+/* Call it whenever a save is loaded, with that save's position; for a new game, with NULL and 0. */
+REALITY_API int32_t reality_client_enter_game(reality_client* client, const char* player_id, int64_t cursor);
+/* Back to the title screen: signals wait on the bridge. */
+REALITY_API int32_t reality_client_leave_game(reality_client* client);
+/* The next signal, or NULL. The position has now passed it, so apply it before any save. A busy game simply
+ * does not ask. */
+REALITY_API const reality_signal* reality_client_next_signal(reality_client* client);
+/* Ask whenever you save: it also moves without a signal. Fails when no game is in progress. */
+REALITY_API const reality_position* reality_client_position(reality_client* client);
+
+/* ---- A game on our engine. docs/c-api.md gives the JSON of inputs, effects and views. ---- */
+
+/* `content` is the game as JSON. Options: "answersQuestions", "recordsSession", "seed" and "savePath". With a
+ * path, this waits for the disk to load that save or start a new game, and a thread of the library's writes
+ * all later saves. Without one, call start or load, and write the saves yourself. */
+REALITY_API reality_game* reality_game_create(const char* content, const char* options);
+/* With a "savePath", waits for the disk to hold the game. A client of the game may be destroyed later. */
+REALITY_API void reality_game_destroy(reality_game* game);
+/* Both replace the game in progress. A failure leaves it as it was. */
+REALITY_API int32_t reality_game_start(reality_game* game);
+REALITY_API int32_t reality_game_load(reality_game* game, const char* save);
+
+/* Call it each frame, with the game time that has passed. It runs scripts and timers, and autosaves. */
+REALITY_API int32_t reality_game_update(reality_game* game, int32_t elapsed_ms);
+/* What the player does, or answers. It applies whole, or fails and changes nothing. */
+REALITY_API int32_t reality_game_input(reality_game* game, const char* input);
+/* The next thing to show or to log, or NULL. */
+REALITY_API const char* reality_game_next_effect(reality_game* game);
+/* What is in the room and in the player's hands. */
+REALITY_API const char* reality_game_view(reality_game* game);
+/* The text of a save, position included. */
+REALITY_API const char* reality_game_save(reality_game* game);
+/* The game session so far, for `reality-game replay`. It needs "recordsSession". */
+REALITY_API const char* reality_game_session(reality_game* game);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*, readability-identifier-naming) */
+
+#endif
