@@ -7,7 +7,6 @@
 #include "reality/codec/text/ascii.hpp"
 
 namespace reality::bench {
-namespace {
 
 Json bench_manifest() {
     const Json signal = JsonObject{
@@ -17,6 +16,8 @@ Json bench_manifest() {
                       {"gameId", bench_game},
                       {"signals", JsonArray{signal}}};
 }
+
+namespace {
 
 /// The limits are still counted, so their cost is measured; they are only out of reach.
 void lift_limits(const std::string& config_path) {

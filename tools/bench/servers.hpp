@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reality/codec/json/json.hpp"
 #include "reality/tools/bench/host.hpp"
 #include "reality/tools/bench/load.hpp"
 
@@ -9,6 +10,8 @@ namespace reality::bench {
 inline constexpr std::string_view bench_game = "bench";
 inline constexpr std::string_view bench_source = "hook";
 inline constexpr std::string_view bench_signal = "hook.bell";
+
+Json bench_manifest();
 
 /// The bridge's directory, with the default settings but for rate limits.
 class BridgeSetup {

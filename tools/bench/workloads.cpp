@@ -100,6 +100,14 @@ private:
 
 }  // namespace
 
+Json fetch_json(const Server& bridge, const std::string& path) {
+    Json fetched;
+    JsonCalls::run(
+        bridge, 1, 200, [&](std::size_t, std::string& out) { append_request(out, "GET " + path, ""); },
+        [&](std::size_t, const Field& answer) { fetched = answer.json(); });
+    return fetched;
+}
+
 std::vector<Player> pair_players(const Server& bridge, const std::string& token, std::size_t count) {
     const std::string game = compact_json(JsonObject{{"gameId", bench_game}});
     std::vector<std::string> paths(count);
@@ -204,9 +212,8 @@ std::vector<Connection> open_idle_streams(const Server& bridge, const std::vecto
         for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
     }
     const auto expected = static_cast<std::int64_t>(count);
-    JsonCalls::run(
-        bridge, 1, 200, [](std::size_t, std::string& out) { append_request(out, "GET /healthz", ""); },
-        [&](std::size_t, const Field& answer) { answer["streams"].integer(expected, expected); });
+    const Json health = fetch_json(bridge, "/healthz");
+    Field(health, "answer")["streams"].integer(expected, expected);
     return streams;
 }
 

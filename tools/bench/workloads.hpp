@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "reality/codec/json/json.hpp"
 #include "reality/tools/bench/load.hpp"
 
 // What the benchmark sends, and what it demands of each answer.
@@ -15,6 +16,8 @@ struct Player {
     std::uint64_t highest = 0;
     std::uint64_t sum = 0;
 };
+
+Json fetch_json(const Server& bridge, const std::string& path);
 
 /// Starts, confirms and claims a pairing for each.
 std::vector<Player> pair_players(const Server& bridge, const std::string& token, std::size_t count);

@@ -13,6 +13,7 @@ std::vector<std::string> small_run(const TempDir& folder, const std::string& opt
             "--stored=1234",
             "--streams=50",
             "--rounds=2",
+            "--backlog=40",
             option};
 }
 
@@ -27,11 +28,25 @@ TEST_CASE("a small run measures every workload and leaves nothing behind") {
     const Finished bench = run(small_run(folder, "--round-ms=50"));
     INFO(bench.errors);
     REQUIRE(bench.exit_code == 0);
-    for (const char* part : {"Stored 1,234 signals", "| Redis XADD", "| Bridge, single proposals",
-                             "| Bridge, batches of 100", "50 idle streams", "not judged at this size"}) {
+    for (const char* part :
+         {"Stored 1,234 signals", "| Redis XADD", "| Bridge, single proposals", "| Bridge, batches of 100",
+          "50 idle streams", "Catching up 40 signals", "not judged at this size"}) {
         CHECK_CONTAINS(bench.output, part);
     }
     CHECK(left_in(folder).empty());
+}
+
+TEST_CASE("the client is measured alone with no Redis") {
+    const TempDir folder;
+    auto command = small_run(folder, "--only=client");
+    command.push_back("--redis=" + folder / "absent");
+    const Finished bench = run(command);
+    INFO(bench.errors);
+    REQUIRE(bench.exit_code == 0);
+    CHECK_CONTAINS(bench.output, "Idle update");
+    CHECK_CONTAINS(bench.output, "times the signature checks");
+    CHECK(left_in(folder).empty());
+    CHECK(run(small_run(folder, "--only=game")).exit_code == 2);
 }
 
 TEST_CASE("an interrupted run leaves nothing behind") {
