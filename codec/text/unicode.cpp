@@ -21,12 +21,26 @@ bool starts_with_surrogate(std::string_view text) {
     return text.size() >= 3 && bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && (bytes[2] & 0xC0) == 0x80;
 }
 
-void append_nfc(std::string& out, std::string_view well_formed) {
+void append_normalised(std::string& out, std::string_view well_formed, utf8proc_option_t form) {
     utf8proc_uint8_t* mapped = nullptr;
-    const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | form);
     const auto size = utf8proc_map(unsigned_bytes(well_formed), std::ssize(well_formed), &mapped, options);
     const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, &std::free);
     out += size < 0 ? well_formed : std::string_view(reinterpret_cast<const char*>(mapped), size);
+}
+
+std::string normalised(std::string_view text, utf8proc_option_t form) {
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
+    std::string normal;
+    std::size_t from = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (!starts_with_surrogate(text.substr(at))) continue;
+        append_normalised(normal, text.substr(from, at - from), form);
+        normal += text.substr(at, 3);
+        from = at + 3;
+    }
+    append_normalised(normal, text.substr(from), form);
+    return normal;
 }
 
 // Code points past U+FFFF sort by their high surrogate, so before U+E000.
@@ -103,17 +117,11 @@ bool Utf16Less::operator()(std::string_view left, std::string_view right) const 
 }
 
 std::string to_nfc(std::string_view text) {
-    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
-    std::string normal;
-    std::size_t from = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (!starts_with_surrogate(text.substr(at))) continue;
-        append_nfc(normal, text.substr(from, at - from));
-        normal += text.substr(at, 3);
-        from = at + 3;
-    }
-    append_nfc(normal, text.substr(from));
-    return normal;
+    return normalised(text, UTF8PROC_COMPOSE);
+}
+
+std::string to_nfd(std::string_view text) {
+    return normalised(text, UTF8PROC_DECOMPOSE);
 }
 
 std::string decode_text(std::string bytes) {

@@ -26,6 +26,7 @@ struct Utf16Less {
 };
 
 std::string to_nfc(std::string_view text);
+std::string to_nfd(std::string_view text);
 
 /// Text as editors and shells save it: drops a byte order mark, and converts UTF-16 to UTF-8.
 std::string decode_text(std::string bytes);

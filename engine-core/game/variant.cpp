@@ -80,6 +80,43 @@ void check_assignments(const Field& remix, const Field& variant, const Json& sto
     }
 }
 
+/// `<dimension>=<value>`.
+bool assignment_holds(const Field& term, const Json& assignments) {
+    const std::string& text = term.string();
+    const auto equals = text.find('=');
+    if (equals == std::string::npos) term.expected("<dimension>=<value>");
+    const Json& value = assignments[text.substr(0, equals)];
+    const std::string spelled = value.is_array()    ? join(read_ids(Field(value)), ">")
+                                : value.is_string() ? value.as_string()
+                                                    : compact_json(value);
+    return spelled == text.substr(equals + 1);
+}
+
+// `not-behind` takes a search of the whole game, and is left to the tool that drew the world.
+bool constraint_holds(const Field& constraint, const Json& assignments) {
+    const std::string& kind = constraint["kind"].string();
+    if (kind == "requires")
+        return !assignment_holds(constraint["a"], assignments) || assignment_holds(constraint["b"], assignments);
+    IdSet taken;
+    const auto is_free = [&](const std::string& id) { return taken.insert(compact_json(assignments[id])).second; };
+    return kind != "exclusive" || std::ranges::all_of(read_ids(constraint["dimensions"]), is_free);
+}
+
+void check_constraints(const Field& remix, const Field& assignments) {
+    for (const Field& constraint : remix["constraints"].items()) {
+        if (!constraint_holds(constraint, assignments.json())) assignments.fail("break " + constraint.path());
+    }
+    for (const Field& dimension : remix["dimensions"].items()) {
+        if (dimension["kind"].string() != "puzzle-order") continue;
+        const std::vector<std::string> order = read_ids(assignments[dimension["id"].string()]);
+        for (const Field& edge : dimension["graph"].items()) {
+            const auto [earlier, later] = read_pair(edge);
+            if (std::ranges::find(order, earlier.string()) > std::ranges::find(order, later.string()))
+                assignments.fail("break " + edge.path());
+        }
+    }
+}
+
 void check_stored_world(const Field& remix, const Field& variant, const Json& story) {
     refusing_as("world-shape", [&] { check_variant(variant); });
     refusing_as("world-hash", [&] {
@@ -97,6 +134,7 @@ void check_stored_world(const Field& remix, const Field& variant, const Json& st
             variant["manifestHash"].fail("this world was made for another version of the game's remix");
     });
     refusing_as("world-value", [&] { check_assignments(remix, variant, story["assignments"]); });
+    refusing_as("world-constraint", [&] { check_constraints(remix, variant["assignments"]); });
 }
 
 /// The start flags by which rules learn of a value that is not the story's.

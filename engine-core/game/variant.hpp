@@ -11,7 +11,7 @@ class BadWorld : public Error {
 public:
     BadWorld(const char* code, const std::string& message) : Error(message), code_(code) {}
 
-    /// `world-shape`, `world-hash`, `world-algorithm`, `world-stale` or `world-value`.
+    /// `world-shape`, `world-hash`, `world-algorithm`, `world-stale`, `world-value` or `world-constraint`.
     std::string_view code() const { return code_; }
 
 private:
