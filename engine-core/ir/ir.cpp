@@ -267,7 +267,15 @@ ConvertedIr convert_ir(const Json& ir) {
 }
 
 Game read_ir(const Json& ir) {
-    return read_converted(convert_ir(ir));
+    const ConvertedIr converted = convert_ir(ir);
+    Game game = read_converted(converted);
+    // A command that fails during play is named by its path. The lists are const only to the visitor.
+    for_each_list(game, [&](const Commands& list, const Room*) {
+        for (Command& command : const_cast<Commands&>(list))
+            command.path = converted.in_ir_terms(command.path);
+    });
+    for (auto& [id, script] : game.scripts) script.path = converted.in_ir_terms(script.path);
+    return game;
 }
 
 Json game_from_ir(const Json& ir) {

@@ -1,0 +1,58 @@
+#include "reality/engine-core/proof/fingerprint.hpp"
+
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/text/ascii.hpp"
+
+namespace reality::engine {
+
+std::string Fingerprint::short_form() const {
+    std::vector<std::string> parts{logic, trusted_extensions, presentation, engine};
+    for (std::string& part : parts) part.resize(8, '?');
+    return join(parts, "-");
+}
+
+Json Fingerprint::to_json() const {
+    return JsonObject{{"logic", logic},
+                      {"trustedExtensions", trusted_extensions},
+                      {"presentation", presentation},
+                      {"engine", engine}};
+}
+
+Fingerprint ir_fingerprint(const Json& ir) {
+    const Field root(ir);
+    const Field trusted = root["extensions"]["trusted"];
+    const std::string code = trusted.string_or("");
+    if (!is_made_of(code, "")) trusted.expected("a hash");
+    return {.logic = logic_hash(ir),
+            .trusted_extensions = code,
+            .engine = root["engine"] ? engine_hash(root["engine"].string()) : ""};
+}
+
+std::string logic_hash(const Json& ir) {
+    const Field root(ir);
+    JsonObject logic = root.object();
+    logic.erase("engine");
+    logic.erase("provenance");
+    if (root["extensions"])
+        logic.set("extensions", root["extensions"].object()).as_object().set("trusted", "");
+    return canonical_hash(std::move(logic));
+}
+
+std::string trusted_extensions_hash(const JsonObject& sources) {
+    return sources.empty() ? "" : canonical_hash(sources);
+}
+
+std::string presentation_hash(const Json& asset_manifest, const Json& presentation_fields) {
+    return canonical_hash(JsonObject{{"manifest", asset_manifest}, {"game", presentation_fields}});
+}
+
+std::string engine_hash(std::string_view engine_version) {
+    return canonical_hash(JsonObject{{"version", engine_version}, {"prngVersion", 1}});
+}
+
+std::string canonical_hash(const Json& value, std::string_view prefix) {
+    return sha256_hex(std::string(prefix) + canonical_json(value));
+}
+
+}  // namespace reality::engine
