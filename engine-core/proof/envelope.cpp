@@ -97,7 +97,8 @@ RunEnvelope::RunEnvelope(const Json& document) : root_(document) {
     });
     const Json& schema = document["schema"];
     if (schema != 1 && schema != 2)
-        refuse_run(RunVerdict::unsupported_version, "schema", root_["schema"], "only 1 and 2 can be read");
+        refuse_run(RunVerdict::unsupported_version, "schema", root_["schema"],
+                   schema.is_number() ? "only 1 and 2 can be read" : "must be the number 1 or 2");
     names_world_ = schema == 2;
     check_shape_as("envelope-shape", [&] {
         read_members();

@@ -180,8 +180,7 @@ TEST_CASE("other scripts sort after Latin by code point") {
 TEST_CASE("sound games have no findings") {
     CHECK(findings_of(mill_as_json()).empty());
     CHECK(findings_of(mill_as_ir()).empty());
-    CHECK(findings_of(read_json_file(source_path("examples/lighthouse/game.json"), game_bytes_max)) ==
-          Strings{});
+    CHECK(findings_of(read_json_file(source_path("examples/lighthouse/game.json"), game_bytes_max)).empty());
 }
 
 TEST_CASE("every unknown id and command is found in one pass") {

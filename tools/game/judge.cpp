@@ -48,7 +48,8 @@ std::optional<std::string> describe_file(const Json& document) {
         return "a save of version " + std::to_string(report.stored_version) + ", digest " +
                report.stored_digest + "; reality-game save checks it against its game";
     }
-    if (document["kind"] == "web-scumm-session" || document.find("session") || document.find("log")) {
+    if (document["kind"] == "web-scumm-session" || document["session"].is_object() ||
+        document["log"].is_array()) {
         return "a session of " + counted(engine::read_session(document).log.size(), "entry", "entries") +
                "; reality-game replay checks it against its game";
     }
