@@ -81,7 +81,8 @@ private:
         const auto* const spelling = std::ranges::find_if(
             spellings, [&](const Spelling& letter) { return c == letter.lower || c == letter.upper; });
         if (spelling == spellings.end()) return add_part(c, is_capital(c), false);
-        for (const char32_t part : spelling->parts) add_part(part, c != spelling->lower, spelling->is_variant);
+        for (const char32_t part : spelling->parts)
+            add_part(part, c != spelling->lower, spelling->is_variant);
     }
 
     void add_part(char32_t c, bool is_upper, bool is_variant) {

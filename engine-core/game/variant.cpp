@@ -96,9 +96,12 @@ bool assignment_holds(const Field& term, const Json& assignments) {
 bool constraint_holds(const Field& constraint, const Json& assignments) {
     const std::string& kind = constraint["kind"].string();
     if (kind == "requires")
-        return !assignment_holds(constraint["a"], assignments) || assignment_holds(constraint["b"], assignments);
+        return !assignment_holds(constraint["a"], assignments) ||
+               assignment_holds(constraint["b"], assignments);
     IdSet taken;
-    const auto is_free = [&](const std::string& id) { return taken.insert(compact_json(assignments[id])).second; };
+    const auto is_free = [&](const std::string& id) {
+        return taken.insert(compact_json(assignments[id])).second;
+    };
     return kind != "exclusive" || std::ranges::all_of(read_ids(constraint["dimensions"]), is_free);
 }
 

@@ -1,4 +1,5 @@
 #include "reality/tools/game/commands.hpp"
+#include "reality/tools/game/judge.hpp"
 
 int main(int argc, char** argv) {
     using namespace reality;
@@ -77,6 +78,7 @@ int main(int argc, char** argv) {
                         .summary = "A game without a screen, on the libraries that a real game links",
                         .examples = {manifest.examples.front(), pair.examples.front(),
                                      listen.examples.front(), play.examples.front()},
-                        .subcommands = {manifest, pair, listen, play, replay, save}},
+                        .subcommands = {manifest, pair, listen, play, replay, save, game::check_command(),
+                                        game::verify_command()}},
                        argc, argv);
 }
