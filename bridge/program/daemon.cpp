@@ -14,11 +14,6 @@ constexpr std::string_view address_name = "daemon.json";
 
 }  // namespace
 
-std::string reachable_host(const std::string& listening_on) {
-    if (listening_on == "0.0.0.0") return "127.0.0.1";
-    return listening_on == "::" ? "::1" : listening_on;
-}
-
 // The lock proves that the address is current: a dead daemon's port may be anyone's, and must not get the
 // token.
 bool is_daemon_running(const Directory& directory) {
@@ -33,9 +28,8 @@ FileLock claim_directory(const Directory& directory) {
 }
 
 void publish_address(const Directory& directory, const std::string& host, std::uint16_t port) {
-    directory.write_secret(
-        address_name,
-        compact_json(JsonObject{{"host", reachable_host(host)}, {"port", port}, {"pid", ::getpid()}}));
+    directory.write_secret(address_name,
+                           compact_json(JsonObject{{"host", host}, {"port", port}, {"pid", ::getpid()}}));
 }
 
 Json call_daemon(const Directory& directory, std::string_view method, const std::string& path,

@@ -11,9 +11,6 @@ FileLock claim_directory(const Directory& directory);
 /// Leaves the daemon's address where `call_daemon` finds it.
 void publish_address(const Directory& directory, const std::string& host, std::uint16_t port);
 
-/// The address at which this machine reaches a daemon that listens on the given one.
-std::string reachable_host(const std::string& listening_on);
-
 bool is_daemon_running(const Directory& directory);
 
 /// Sends an operator's request to the daemon that serves the directory, and returns the body of a 2xx

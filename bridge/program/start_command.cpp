@@ -7,7 +7,8 @@
 #include "reality/bridge/http/server.hpp"
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/daemon.hpp"
-#include "reality/bridge/store/sqlite/database.hpp"
+#include "reality/bridge/program/data_commands.hpp"
+#include "reality/bridge/program/listening.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 
@@ -29,11 +30,6 @@ std::vector<TenantSetup> read_tenants(const Arguments& arguments) {
         tenants.push_back({directory, settings, read_connectors(directory, settings)});
     }
     return tenants;
-}
-
-std::string url_of(const std::string& host, std::uint16_t port) {
-    return "http://" + (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" +
-           std::to_string(port) + "/";
 }
 
 std::string connector_program() {
@@ -60,32 +56,32 @@ void announce_listening(const std::vector<TenantSetup>& tenants, const std::stri
 }
 
 int run_start(const Arguments& arguments) {
-    const std::string& host = arguments.text("--host");
-    const auto port = static_cast<std::uint16_t>(arguments.integer("--port", 0, UINT16_MAX));
     ServiceOptions options = service_options(arguments);
     const std::vector<TenantSetup> tenants = read_tenants(arguments);
     std::vector<FileLock> claims;
     claims.reserve(tenants.size());
     for (const TenantSetup& tenant : tenants) claims.push_back(claim_directory(tenant.directory));
 
-    auto database =
-        sqlite::open_database(store_path(arguments, tenants.front().directory, tenants.front().settings));
-    const Limits& limits = tenants.front().settings.limits;
-    Server server(
-        {host, port, static_cast<std::size_t>(limits.header_bytes), limits.request_ms, limits.idle_ms});
+    // Bound first, so that clients queue and are not refused while the store opens.
+    Server server(server_options(arguments, tenants.front().settings.limits));
+    auto [database, notes] = open_store(arguments, tenants.front().directory, tenants.front().settings);
+    for (std::string& note : prepare_data(arguments, *database)) notes.push_back(std::move(note));
     Log log(server, stdout_log_sink(), ::isatty(STDOUT_FILENO) == 1);
     Store store(std::move(database), server);
     Supervisor supervisor(server, log);
     Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
     Service service(runtime, tenants, std::move(options));
 
-    for (const TenantSetup& tenant : tenants) publish_address(tenant.directory, host, server.port());
-    announce_listening(tenants, url_of(host, server.port()), store.kind());
+    const Addresses addresses = addresses_of(server, arguments);
+    for (const TenantSetup& tenant : tenants)
+        publish_address(tenant.directory, addresses.local_host, addresses.local_port);
+    announce_listening(tenants, addresses.url, store.kind());
+    for (const std::string& note : notes) log.warning("store.note", {{"message", note}});
     for (const auto& [directory, settings, connectors] : tenants) {
         for (const std::string& warning : directory_warnings(directory, settings, connectors))
             log.warning("config.warning", {{"message", warning}});
     }
-    service.start_sources(url_of(reachable_host(host), server.port()), connector_program());
+    service.start_sources(http_url(addresses.local_host, addresses.local_port), connector_program());
 
     const auto begin_stop = [&](std::string_view signal) {
         log.info("bridge.stopping", {{"signal", signal}});
@@ -103,21 +99,23 @@ int run_start(const Arguments& arguments) {
 }  // namespace
 
 Command start_command() {
-    return {.name = "start",
-            .summary = "Run the daemon until SIGINT or SIGTERM (also called serve)",
-            .examples = {"reality-bridge start",
-                         "reality-bridge start --dir=/var/lib/bridge --port=8787 --trust-proxy"},
-            .options = {directory_option(),
-                        {"--host", "ADDRESS", "Where to listen", "127.0.0.1"},
-                        {"--port", "N", "0 takes a free port", "8787"},
-                        store_option(),
-                        {"--tenants", "DIR,DIR", "Serve several directories; the first names the store"},
-                        {"--tenant-header", "", "Let X-Web-Scumm-Tenant choose the tenant"},
-                        {.name = "--trust-proxy",
-                         .help = "Believe X-Forwarded-For from loopback, or from =ADDRESS,NETWORK/BITS",
-                         .takes_optional_value = true}},
-            .run = run_start,
-            .aliases = {"serve"}};
+    Command start{
+        .name = "start",
+        .summary = "Run the daemon until SIGINT or SIGTERM (also called serve)",
+        .examples = {"reality-bridge start",
+                     "reality-bridge start --dir=/var/lib/bridge --port=8787 --trust-proxy"},
+        .options = {directory_option(),
+                    store_option(),
+                    {"--tenants", "DIR,DIR", "Serve several directories; the first names the store"},
+                    {"--tenant-header", "", "Let X-Web-Scumm-Tenant choose the tenant"},
+                    {.name = "--trust-proxy",
+                     .help = "Believe X-Forwarded-For from loopback, or from =ADDRESS,NETWORK/BITS",
+                     .takes_optional_value = true}},
+        .run = run_start,
+        .aliases = {"serve"}};
+    for (const auto& more : {data_start_options(), listening_options()})
+        start.options.insert(start.options.begin() + 1, more.begin(), more.end());
+    return start;
 }
 
 }  // namespace reality

@@ -1,4 +1,6 @@
-#include "reality/bridge/program/commands.hpp"
+#include "reality/bridge/program/store_choice.hpp"
+
+#include "reality/bridge/store/sqlite/database.hpp"
 #include "reality/codec/system/files.hpp"
 
 namespace reality {
@@ -44,6 +46,14 @@ std::string store_path(const Arguments& arguments, const Directory& directory, c
         }
     }
     return directory.file(file);
+}
+
+OpenedStore open_store(const Arguments& arguments, const Directory& directory, const Settings& settings) {
+    return {.database = sqlite::open_database(store_path(arguments, directory, settings))};
+}
+
+std::vector<Command> store_commands() {
+    return {};
 }
 
 }  // namespace reality
