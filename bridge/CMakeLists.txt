@@ -7,8 +7,17 @@ add_subdirectory(supervision)
 # The rules and the routes. Only reality::http knows of sockets.
 reality_library(bridge FOLDERS ledger delivery api
     PUBLIC reality::hooks reality::store reality::supervision reality::tokens)
-reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::headers Threads::Threads)
+reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::headers OpenSSL::SSL Threads::Threads)
 # Beast 1.81 asserts, wrongly, that the last chunk of a body never arrives in small pieces.
 target_compile_definitions(reality_http PRIVATE BOOST_DISABLE_ASSERTS)
 
-reality_program(reality-bridge FOLDERS program LINK reality::bridge reality::http reality::cli PkgConfig::httplib)
+# Reading and writing whole stores.
+set(store_tools "")
+foreach(tool takeover archive)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${tool}/CMakeLists.txt)
+        add_subdirectory(${tool})
+        list(APPEND store_tools reality::${tool})
+    endif()
+endforeach()
+
+reality_program(reality-bridge FOLDERS program LINK ${store_tools} reality::bridge reality::http reality::cli PkgConfig::httplib)
