@@ -88,7 +88,7 @@ private:
     void add_part(char32_t c, bool is_upper, bool is_variant) {
         const bool is_accent = (c >= 0x300 && c < 0x370) || accent_order.find(c) != std::u32string_view::npos;
         if (!is_accent) letters_ += letter_weight(c);
-        accents_ += 1 + (is_accent ? rank_in(accent_order, c) : 0);
+        accents_.push_back(1 + (is_accent ? rank_in(accent_order, c) : 0));
         forms_ += static_cast<char32_t>((is_upper && !is_accent ? 2 : 0) + (is_variant ? 1 : 0));
     }
 
