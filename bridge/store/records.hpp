@@ -27,6 +27,16 @@ struct Player {
     std::int64_t unacknowledged_broadcasts = 0;
     /// Follows from the signals; writing a player leaves it alone.
     std::int64_t last_sequence = 0;
+    /// Retention has dealt with every signal up to here.
+    std::int64_t pruned_through = 0;
+    /// Where the last restore left the numbering. A game may be further still.
+    std::optional<std::int64_t> restored_sequence;
+};
+
+/// Sequences that are known to have no signal: pruned, or passed over by a restore or an import.
+struct Gap {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
 };
 
 /// One device's right to read a player's signals. Only the hash of the secret is kept.

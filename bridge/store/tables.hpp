@@ -24,7 +24,7 @@ public:
     virtual std::optional<Player> find_player(PlayerKey key) = 0;
     virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) = 0;
     virtual PlayerKey add_player(const Player& player) = 0;
-    /// Writes what can change: name, origin, revocation and what is acknowledged.
+    /// Writes what can change: name, origin, revocation, and what is acknowledged, pruned and restored.
     virtual void update_player(const Player& player) = 0;
     /// Erases all that is known of the player.
     virtual void erase_player(const Player& player) = 0;
@@ -45,12 +45,22 @@ public:
     virtual bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) = 0;
     virtual void revoke_token(std::string_view tenant_id, std::string_view revocation_id) = 0;
 
+    /// Of a pruned signal, only the id and the sequence are left.
     virtual std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) = 0;
     /// The signal's sequence must be the player's last plus one.
     virtual void append_signal(const Player& player, const StoredSignal& signal) = 0;
     /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
     virtual std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
                                                    std::int64_t through) = 0;
+
+    /// Moves the player's numbering forward, leaving a gap. Does nothing when it is already that far.
+    virtual void skip_to(const Player& player, std::int64_t last_sequence) = 0;
+    /// The gaps above `after` up to and including `through`, cut to that range, ascending.
+    virtual std::vector<Gap> gaps_of(PlayerKey player, std::int64_t after, std::int64_t through) = 0;
+    /// Replaces a stored signal by a gap, and keeps its dedupe key.
+    virtual void prune_signal(PlayerKey player, const StoredSignal& signal) = 0;
+    /// Forgets at most `limit` keys of pruned signals received before that time. Returns how many.
+    virtual std::int64_t forget_keys(PlayerKey player, std::int64_t before_ms, std::int64_t limit) = 0;
 
     virtual ConnectorTables& connectors() = 0;
     virtual ScheduleTables& schedule() = 0;

@@ -51,7 +51,8 @@ public:
     }
 
     void add_mark(std::string_view hash, std::string_view value, std::int64_t now_ms) override {
-        connection_.execute("INSERT INTO marks VALUES (?, ?, ?)", Blob{hash}, Blob{value}, now_ms);
+        connection_.execute("INSERT INTO marks (hash, value, at) VALUES (?, ?, ?)", Blob{hash}, Blob{value},
+                            now_ms);
     }
 
     std::optional<std::string> find_checkpoint(std::string_view tenant_id,

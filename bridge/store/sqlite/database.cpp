@@ -81,7 +81,7 @@ public:
     std::optional<Player> find_player(PlayerKey key) override {
         Rows row = connection_.query(
             "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged, "
-            "unacknowledged_broadcasts FROM players WHERE key = ?",
+            "unacknowledged_broadcasts, pruned_through, restored_sequence FROM players WHERE key = ?",
             key);
         if (!row.next()) return std::nullopt;
         return Player{.key = key,
@@ -95,7 +95,9 @@ public:
                       .revoked = row.take_flag(),
                       .acknowledged = row.take_integer(),
                       .unacknowledged_broadcasts = row.take_integer(),
-                      .last_sequence = memory().signals.last_sequence(key)};
+                      .last_sequence = memory().signals.last_sequence(key),
+                      .pruned_through = row.take_integer(),
+                      .restored_sequence = row.take_optional_integer()};
     }
 
     std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
@@ -116,9 +118,9 @@ public:
     void update_player(const Player& player) override {
         connection_.execute(
             "UPDATE players SET name = ?, origin = ?, revoked = ?, acknowledged = ?, "
-            "unacknowledged_broadcasts = ? WHERE key = ?",
+            "unacknowledged_broadcasts = ?, pruned_through = ?, restored_sequence = ? WHERE key = ?",
             player.name, player.origin, player.revoked ? 1 : 0, player.acknowledged,
-            player.unacknowledged_broadcasts, player.key);
+            player.unacknowledged_broadcasts, player.pruned_through, player.restored_sequence, player.key);
         if (Player* cached = cached_player(player)) {
             const std::int64_t last_sequence = cached->last_sequence;
             *cached = player;
@@ -236,6 +238,27 @@ public:
     std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
                                            std::int64_t through) override {
         return memory().signals.read(player, after, through);
+    }
+
+    void skip_to(const Player& player, std::int64_t last_sequence) override {
+        memory().signals.skip_to(player.key, last_sequence);
+        memory().players.erase(tenant_scoped(player.tenant_id, player.id));
+    }
+
+    std::vector<Gap> gaps_of(PlayerKey player, std::int64_t after, std::int64_t through) override {
+        return memory().signals.gaps(player, after, through);
+    }
+
+    void prune_signal(PlayerKey player, const StoredSignal& signal) override {
+        memory().signals.prune(player, signal);
+    }
+
+    std::int64_t forget_keys(PlayerKey player, std::int64_t before_ms, std::int64_t limit) override {
+        connection_.execute(
+            "DELETE FROM pruned_keys WHERE player = ?1 AND dedupe_key IN "
+            "(SELECT dedupe_key FROM pruned_keys WHERE player = ?1 AND received_at < ?2 LIMIT ?3)",
+            player, before_ms, limit);
+        return connection_.integer("SELECT changes()");
     }
 
 private:

@@ -157,6 +157,35 @@ CREATE TABLE scheduled (
 CREATE INDEX scheduled_by_time ON scheduled (tenant_id, is_broadcast, due_at);
 CREATE UNIQUE INDEX scheduled_by_key ON scheduled (player, dedupe_key) WHERE player IS NOT NULL;
 )sql",
+    R"sql(
+ALTER TABLE players ADD COLUMN pruned_through INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE players ADD COLUMN restored_sequence INTEGER;
+ALTER TABLE marks ADD COLUMN tenant_id TEXT NOT NULL DEFAULT 'default';
+
+-- Gaps of one player neither overlap nor touch.
+CREATE TABLE gaps (
+    player         INTEGER NOT NULL,
+    first_sequence INTEGER NOT NULL,
+    last_sequence  INTEGER NOT NULL,
+    PRIMARY KEY (player, last_sequence)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE pruned_keys (
+    player      INTEGER NOT NULL,
+    dedupe_key  TEXT NOT NULL,
+    id          TEXT NOT NULL,
+    sequence    INTEGER NOT NULL,
+    received_at INTEGER NOT NULL,
+    PRIMARY KEY (player, dedupe_key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pruned_keys_by_age ON pruned_keys (player, received_at);
+
+-- A tenant merged in from another store keeps the key under which its senders and marks were hashed.
+CREATE TABLE sender_keys (
+    tenant_id  TEXT PRIMARY KEY,
+    sender_key BLOB NOT NULL
+) STRICT;
+)sql",
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(
     if (!store.next()) throw StorageError("the table \"store\" has lost its row");
     hash_key_ = store.take_string();
     last_position_ = indexed_through_ = store.take_integer();
+    has_pruned_keys_ = connection_.integer("SELECT 1 FROM pruned_keys LIMIT 1") != 0;
 
     std::unordered_map<PlayerKey, std::int64_t> last_indexed;
     Rows rows = connection_.query(
@@ -65,7 +66,11 @@ std::optional<StoredSignal> SignalLog::find(PlayerKey player, std::string_view d
         auto row = row_at(position);
         if (row && row->signal.dedupe_key == dedupe_key) return std::move(row->signal);
     }
-    return std::nullopt;
+    if (!has_pruned_keys_) return std::nullopt;
+    Rows pruned = connection_.query(
+        "SELECT sequence, id FROM pruned_keys WHERE player = ? AND dedupe_key = ?", player, dedupe_key);
+    if (!pruned.next()) return std::nullopt;
+    return StoredSignal{.sequence = pruned.take_integer(), .id = pruned.take_string()};
 }
 
 std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, std::int64_t through) {
@@ -83,6 +88,52 @@ std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, 
         if (entry.sequence > after && entry.sequence <= through) add(entry.position);
     }
     return signals;
+}
+
+std::vector<Gap> SignalLog::gaps(PlayerKey player, std::int64_t after, std::int64_t through) {
+    std::vector<Gap> found;
+    Rows rows = connection_.query(
+        "SELECT first_sequence, last_sequence FROM gaps WHERE player = ? AND last_sequence > ? ORDER BY "
+        "last_sequence",
+        player, after);
+    while (rows.next()) {
+        const Gap gap{std::max(rows.take_integer(), after + 1), std::min(rows.take_integer(), through)};
+        if (gap.first > through) break;
+        found.push_back(gap);
+    }
+    return found;
+}
+
+void SignalLog::skip_to(PlayerKey player, std::int64_t sequence) {
+    const std::int64_t last = last_sequence(player);
+    if (sequence <= last) return;
+    index(player);  // Entries in memory are always the player's newest.
+    add_gap(player, {last + 1, sequence});
+}
+
+void SignalLog::prune(PlayerKey player, const StoredSignal& signal) {
+    index(player);
+    const std::int64_t position = connection_.integer(
+        "DELETE FROM signals_by_sequence WHERE player = ? AND sequence = ? RETURNING position", player,
+        signal.sequence);
+    connection_.execute("DELETE FROM signals WHERE position = ?", position);
+    connection_.execute("DELETE FROM signals_by_key WHERE player = ? AND key_hash = ? AND position = ?",
+                        player, hash_key(signal.dedupe_key), position);
+    connection_.execute("REPLACE INTO pruned_keys VALUES (?, ?, ?, ?, ?)", player, signal.dedupe_key,
+                        signal.id, signal.sequence, signal.received_at_ms);
+    has_pruned_keys_ = true;
+    add_gap(player, {signal.sequence, signal.sequence});
+}
+
+void SignalLog::add_gap(PlayerKey player, Gap gap) {
+    const std::int64_t joined_first = connection_.integer(
+        "DELETE FROM gaps WHERE player = ? AND last_sequence = ? RETURNING first_sequence", player,
+        gap.first - 1);
+    if (joined_first > 0) gap.first = joined_first;
+    if (!gaps(player, gap.last, gap.last + 1).empty())
+        gap.last = connection_.integer(
+            "SELECT min(last_sequence) FROM gaps WHERE player = ? AND last_sequence > ?", player, gap.last);
+    connection_.execute("REPLACE INTO gaps VALUES (?, ?, ?)", player, gap.first, gap.last);
 }
 
 void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
@@ -108,6 +159,8 @@ void SignalLog::erase(PlayerKey player) {
         player);
     connection_.execute("DELETE FROM signals_by_sequence WHERE player = ?", player);
     connection_.execute("DELETE FROM signals_by_key WHERE player = ?", player);
+    connection_.execute("DELETE FROM gaps WHERE player = ?", player);
+    connection_.execute("DELETE FROM pruned_keys WHERE player = ?", player);
 }
 
 void SignalLog::settle() {
@@ -147,7 +200,9 @@ void SignalLog::index(PlayerKey player) {
 }
 
 std::int64_t SignalLog::last_indexed_sequence(PlayerKey player) {
-    return connection_.integer("SELECT max(sequence) FROM signals_by_sequence WHERE player = ?", player);
+    return std::max(
+        connection_.integer("SELECT max(sequence) FROM signals_by_sequence WHERE player = ?", player),
+        connection_.integer("SELECT max(last_sequence) FROM gaps WHERE player = ?", player));
 }
 
 std::optional<SignalLog::Row> SignalLog::row_at(std::int64_t position) {

@@ -26,7 +26,10 @@ public:
     std::int64_t last_sequence(PlayerKey player);
     std::optional<StoredSignal> find(PlayerKey player, std::string_view dedupe_key);
     std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
+    std::vector<Gap> gaps(PlayerKey player, std::int64_t after, std::int64_t through);
 
+    void skip_to(PlayerKey player, std::int64_t sequence);
+    void prune(PlayerKey player, const StoredSignal& signal);
     void append(PlayerKey player, const StoredSignal& signal);
     void erase(PlayerKey player);
     /// Indexes what has left the window. Call it before each commit.
@@ -44,6 +47,7 @@ private:
         std::int64_t checksum;
     };
 
+    void add_gap(PlayerKey player, Gap gap);
     void remember(PlayerKey player, const Entry& entry);
     const std::vector<Entry>& recent_entries(PlayerKey player) const;
     void index(PlayerKey player);
@@ -57,6 +61,8 @@ private:
     std::string hash_key_;
     std::int64_t indexed_through_ = 0;
     std::int64_t last_position_ = 0;
+    /// Spares each proposal a query in a store that has never been pruned.
+    bool has_pruned_keys_ = false;
     std::unordered_map<PlayerKey, std::vector<Entry>> recent_;
     /// The players in `recent_`, by the position of their first entry.
     std::map<std::int64_t, PlayerKey> oldest_first_;
