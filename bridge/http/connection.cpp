@@ -2,6 +2,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include "reality/bridge/http/channel.hpp"
 #include "reality/bridge/http/framing.hpp"
 #include "reality/codec/system/system.hpp"
 
@@ -13,129 +14,17 @@ constexpr std::size_t held_body_bytes_max = 64 << 20;
 constexpr std::size_t small_body_bytes = 16384;
 // Closing with input unread resets the connection, and the client may then never see its answer.
 constexpr std::int64_t linger_ms = 2000;
-// The kernel would otherwise hold megabytes for a stream that is not read.
-constexpr int stream_send_buffer_bytes = 65536;
-
-// A socket, with what has still to be written to it.
-class Channel : public std::enable_shared_from_this<Channel> {
-public:
-    Channel(Connections& connections, Socket socket) : connections_(connections), socket_(std::move(socket)) {
-        ++connections_.socket_count;
-    }
-    Channel(const Channel&) = delete;
-    Channel& operator=(const Channel&) = delete;
-    virtual ~Channel() { --connections_.socket_count; }
-
-    void close() {
-        SocketError ignored;
-        socket_.close(ignored);
-    }
-
-protected:
-    enum class Written { all, some, failed };
-
-    /// Writes as much as the network takes now.
-    Written write_pending() {
-        SocketError error;
-        while (!error && written_ < pending_.size())
-            written_ += socket_.write_some(boost::asio::buffer(pending_) + written_, error);
-        if (error) return error == boost::asio::error::would_block ? Written::some : Written::failed;
-        std::string().swap(pending_);
-        written_ = 0;
-        return Written::all;
-    }
-
-    /// What has arrived, valid until any connection reads again. Nothing once the client has left.
-    std::optional<std::string_view> read_available() {
-        SocketError error;
-        const std::size_t count = socket_.read_some(boost::asio::buffer(connections_.read_buffer), error);
-        if (error && error != boost::asio::error::would_block) return std::nullopt;
-        return std::string_view(connections_.read_buffer.data(), count);
-    }
-
-    /// Keeps this object alive until the socket is ready or closed, then calls `action`.
-    template <typename Action>
-    void when_ready(Socket::wait_type readiness, Action action) {
-        socket_.async_wait(readiness, [self = shared_from_this(), action](const SocketError&) { action(); });
-    }
-
-    Connections& connections_;
-    Socket socket_;
-    std::string pending_;
-    std::size_t written_ = 0;
-};
-
-// A connection after it has become a stream: it keeps no parser, request or deadline.
-class StreamChannel final : public Channel {
-public:
-    using Channel::Channel;
-
-    void start(Outlet::Listener& listener) {
-        listener_ = &listener;
-        SocketError ignored;
-        socket_.set_option(Socket::send_buffer_size(stream_send_buffer_bytes), ignored);
-        watch_for_close();
-    }
-
-    void stop() {
-        listener_ = nullptr;
-        write_pending();
-        close();
-    }
-
-    void send(std::string_view bytes) {
-        // Later, so that all the signals of one commit leave in one packet.
-        if (pending_.empty())
-            boost::asio::post(socket_.get_executor(), [self = shared_from_this(), this] { flush(); });
-        pending_ += bytes;
-    }
-
-    std::size_t unsent_bytes() const { return pending_.size() - written_; }
-
-private:
-    void flush() {
-        if (!listener_) return;
-        switch (write_pending()) {
-            case Written::all: return listener_->on_drained();
-            case Written::failed: return listener_->on_closed();
-            case Written::some:
-                when_ready(Socket::wait_write, [this] { flush(); });
-                return listener_->on_blocked();
-        }
-    }
-
-    void watch_for_close() {
-        when_ready(Socket::wait_read, [this] {
-            if (!listener_) return;
-            const auto bytes = read_available();
-            if (bytes && bytes->empty()) return watch_for_close();
-            listener_->on_closed();  // A client has nothing to say on a stream.
-        });
-    }
-
-    Outlet::Listener* listener_ = nullptr;
-};
-
-class SocketOutlet final : public Outlet {
-public:
-    SocketOutlet(Connections& connections, Socket socket)
-        : channel_(std::make_shared<StreamChannel>(connections, std::move(socket))) {}
-    ~SocketOutlet() override { channel_->stop(); }
-
-    void listen(Listener& listener) override { channel_->start(listener); }
-    void send(std::string_view bytes) override { channel_->send(bytes); }
-    std::size_t unsent_bytes() const override { return channel_->unsent_bytes(); }
-
-private:
-    std::shared_ptr<StreamChannel> channel_;
-};
+// A client that has only just connected when the server stops would not try again, so it is heard first.
+constexpr std::int64_t first_request_grace_ms = 1000;
 
 }  // namespace
 
 // Reads a request, awaits its answer, writes it, and begins again.
 class Connection final : public Channel {
 public:
-    Connection(Connections& connections, Socket socket) : Channel(connections, std::move(socket)) {
+    Connection(Connections& connections, Socket socket, std::unique_ptr<TlsSession> session,
+               std::string_view path_prefix)
+        : Channel(connections, std::move(socket)), tls_(std::move(session)), path_prefix_(path_prefix) {
         connections_.open.insert(this);
         SocketError gone;
         peer_address_ = socket_.remote_endpoint(gone).address().to_string();
@@ -148,20 +37,28 @@ public:
 
     void start() {
         allow(connections_.options.request_ms);
+        spared_until_ms_ = steady_clock_ms() + first_request_grace_ms;
         await_input();
     }
 
     bool should_close(std::int64_t now_ms) const {
-        return now_ms > deadline_ms_ || (connections_.stopping && !reader_);
+        return now_ms > deadline_ms_ || (connections_.stopping && !reader_ && now_ms > spared_until_ms_);
     }
 
 private:
+    TlsSession* tls() const override { return tls_.get(); }
+
     void allow(std::int64_t duration_ms) { deadline_ms_ = steady_clock_ms() + duration_ms; }
 
     void await_input() {
-        when_ready(Socket::wait_read, [this] {
+        when_readable([this] {
             const auto bytes = read_available();
-            if (bytes) take_input(*bytes);
+            if (bytes) return take_input(*bytes);
+            if (!tls_ || !tls_->was_sent_plain_http()) return;
+            tls_.reset();
+            reply(refusal_response(
+                      Refusal(problems::request, {{"message", "This port speaks TLS: use https."}})),
+                  false);
         });
     }
 
@@ -189,11 +86,12 @@ private:
     }
 
     void begin_request() {
+        spared_until_ms_ = 0;
         request_.peer_address = peer_address_;
         request_.watch_for_hangup = [this](std::function<void()> action) {
             watch_for_hangup(std::move(action));
         };
-        reader_.emplace(request_, *connections_.handler, connections_.options.header_bytes_max);
+        reader_.emplace(request_, *connections_.handler, connections_.options.header_bytes_max, path_prefix_);
         allow(connections_.options.request_ms);
     }
 
@@ -206,7 +104,7 @@ private:
         self->deadline_ms_ = INT64_MAX;
         const Response response = co_await self->connections_.handler->handle(self->request_);
         if (response.stream) {
-            auto outlet = std::make_unique<SocketOutlet>(self->connections_, std::move(self->socket_));
+            auto outlet = make_outlet(self->connections_, std::move(self->socket_), std::move(self->tls_));
             outlet->send(response_bytes(response, true));
             response.stream(std::move(outlet));
         } else {
@@ -241,6 +139,8 @@ private:
     void linger() {
         reader_.reset();
         allow(linger_ms);
+        if (tls_ && socket_.is_open()) tls_->finish();
+        tls_.reset();
         SocketError ignored;
         socket_.shutdown(Socket::shutdown_send, ignored);
         discard_input();
@@ -259,26 +159,37 @@ private:
             socket_.cancel(error);
             return;
         }
-        when_ready(Socket::wait_read, [this] {
-            SocketError gone;
-            if (on_hangup_ && socket_.available(gone) == 0) on_hangup_();
+        await_hangup();
+    }
+
+    void await_hangup() {
+        when_readable([this] {
+            if (!on_hangup_ || !unread_.empty()) return;
+            // Only reading tells a farewell in TLS from the next request, which is kept for its turn.
+            const auto bytes = read_available();
+            if (!bytes) return on_hangup_();
+            if (bytes->empty()) return await_hangup();
+            unread_.append(*bytes);
         });
     }
 
+    std::unique_ptr<TlsSession> tls_;
+    std::string_view path_prefix_;
     std::string peer_address_;
     std::string unread_;
     Request request_;
     std::optional<RequestReader> reader_;  // From a request's first byte until its answer has been written.
     std::function<void()> on_hangup_;
     std::int64_t deadline_ms_ = 0;
+    std::int64_t spared_until_ms_ = 0;
     std::size_t body_bytes_counted_ = 0;
 };
 
-void Connections::adopt(Socket socket) {
+void Connections::adopt(Socket socket, std::unique_ptr<TlsSession> tls, std::string_view path_prefix) {
     SocketError error;
     socket.set_option(boost::asio::ip::tcp::no_delay(true), error);
     socket.non_blocking(true, error);
-    if (!error) std::make_shared<Connection>(*this, std::move(socket))->start();
+    if (!error) std::make_shared<Connection>(*this, std::move(socket), std::move(tls), path_prefix)->start();
 }
 
 void Connections::sweep() {

@@ -7,6 +7,7 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "reality/bridge/http/server.hpp"
+#include "reality/bridge/http/tls.hpp"
 
 // Private to this folder: nothing else should pay for Asio's headers.
 namespace reality::http {
@@ -18,8 +19,9 @@ class Connection;
 
 /// What the connections of one server share.
 struct Connections {
-    /// Serves requests on the socket until either end closes it.
-    void adopt(Socket socket);
+    /// Serves requests on the socket until either end closes it. `tls` is null for plain HTTP, and
+    /// `path_prefix` must outlive the connection.
+    void adopt(Socket socket, std::unique_ptr<TlsSession> tls, std::string_view path_prefix);
     /// Closes those whose time is up, and those at rest once `stopping` is set.
     void sweep();
 

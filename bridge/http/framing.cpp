@@ -14,7 +14,8 @@ using BeastError = boost::beast::error_code;
 // Fills a `Request` directly, which spares building Beast's own message first.
 class RequestReader::Parser final : public beast_http::basic_parser<true> {
 public:
-    Parser(Request& target, Handler& limits) : request(target), handler_(limits) {
+    Parser(Request& target, Handler& limits, std::string_view path_prefix)
+        : request(target), handler_(limits), path_prefix_(path_prefix) {
         eager(true);
         body_limit(UINT64_MAX);
         request.headers.reserve(8);
@@ -27,6 +28,10 @@ private:
     void on_request_impl(beast_http::verb, BeastText method, BeastText target, int, BeastError&) override {
         request.method = method;
         request.set_target(target);
+        if (path_prefix_.empty()) return;
+        const bool inside =
+            request.path.starts_with(path_prefix_) && request.path[path_prefix_.size()] == '/';
+        request.path.erase(0, inside ? path_prefix_.size() : std::string::npos);
     }
 
     void on_field_impl(beast_http::field, BeastText name, BeastText value, BeastError&) override {
@@ -70,11 +75,13 @@ private:
     }
 
     Handler& handler_;
+    std::string_view path_prefix_;
     std::optional<std::size_t> body_bytes_max_;
 };
 
-RequestReader::RequestReader(Request& request, Handler& handler, std::size_t header_bytes_max)
-    : parser_(std::make_unique<Parser>(request, handler)), header_bytes_max_(header_bytes_max) {
+RequestReader::RequestReader(Request& request, Handler& handler, std::size_t header_bytes_max,
+                             std::string_view path_prefix)
+    : parser_(std::make_unique<Parser>(request, handler, path_prefix)), header_bytes_max_(header_bytes_max) {
     parser_->header_limit(static_cast<std::uint32_t>(std::min<std::size_t>(header_bytes_max, UINT32_MAX)));
 }
 

@@ -10,7 +10,9 @@ class RequestReader {
 public:
     enum class State { head, body, complete, refused };
 
-    RequestReader(Request& request, Handler& handler, std::size_t header_bytes_max);
+    /// `path_prefix` is taken off the path. A path outside it becomes empty, which no route matches.
+    RequestReader(Request& request, Handler& handler, std::size_t header_bytes_max,
+                  std::string_view path_prefix = {});
     ~RequestReader();
 
     /// Takes what it can use from the front of `bytes`. The caller keeps the rest and offers it again with

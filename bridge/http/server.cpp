@@ -1,24 +1,31 @@
 #include "reality/bridge/http/server.hpp"
 
 #include <csignal>
+#include <list>
 
 #include <boost/asio/basic_signal_set.hpp>
+#include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <sys/resource.h>
 
+#include "reality/bridge/core/log.hpp"
 #include "reality/bridge/http/connection.hpp"
 #include "reality/bridge/http/framing.hpp"
+#include "reality/bridge/http/service_manager.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/codec/text/time.hpp"
 
 namespace reality {
 namespace {
 
 namespace asio = boost::asio;
 using Executor = asio::io_context::executor_type;
+using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 using http::SocketError;
 
 constexpr std::int64_t sweep_interval_ms = 250;
+constexpr std::int64_t certificate_check_interval_ms = 1000;
 constexpr std::int64_t stop_grace_ms = 5000;
 // Descriptors kept for the store, the log and refusals.
 constexpr rlim_t spare_descriptors = 48;
@@ -58,65 +65,163 @@ std::size_t raise_descriptor_limit() {
     return std::max(limit.rlim_cur, 2 * spare_descriptors) - spare_descriptors;
 }
 
+Acceptor bind_acceptor(const Executor& executor, const std::string& host, std::uint16_t port) try {
+    asio::ip::tcp::resolver resolver(executor);
+    const asio::ip::tcp::endpoint endpoint =
+        *resolver.resolve(host, std::to_string(port), asio::ip::tcp::resolver::passive).begin();
+    Acceptor acceptor(executor, endpoint.protocol());
+    acceptor.set_option(asio::socket_base::reuse_address(true));
+    // `::` then means every address of both families, whatever the system's default.
+    if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false));
+    acceptor.bind(endpoint);
+    acceptor.listen();
+    return acceptor;
+} catch (const boost::system::system_error& error) {
+    throw Error("cannot listen on " + host + " port " + std::to_string(port) + ": " + error.code().message() +
+                "; choose another with --host and --port");
+}
+
+Acceptor inherit_acceptor(const Executor& executor, int descriptor) {
+    asio::ip::tcp::endpoint bound;
+    auto size = static_cast<socklen_t>(bound.capacity());
+    ::getsockname(descriptor, bound.data(), &size);
+    return {executor, bound.protocol(), descriptor};
+}
+
+// A listening socket, and how its clients are spoken to.
+struct Door {
+    Acceptor acceptor;
+    const http::Certificate* certificate = nullptr;
+    std::string_view path_prefix;
+    Endpoint endpoint{acceptor.local_endpoint().address().to_string(), acceptor.local_endpoint().port()};
+    bool accepting = false;
+};
+
 }  // namespace
 
 class Server::Listener {
 public:
-    explicit Listener(ServerOptions options) : connections_{.options = std::move(options)} {
-        const ServerOptions& wanted = connections_.options;
-        try {
-            asio::ip::tcp::resolver resolver(context_);
-            const asio::ip::tcp::endpoint endpoint =
-                *resolver.resolve(wanted.host, std::to_string(wanted.port), asio::ip::tcp::resolver::passive)
-                     .begin();
-            acceptor_.open(endpoint.protocol());
-            acceptor_.set_option(asio::socket_base::reuse_address(true));
-            acceptor_.bind(endpoint);
-            acceptor_.listen();
-            port_ = acceptor_.local_endpoint().port();
-        } catch (const boost::system::system_error& error) {
-            throw Error("cannot listen on " + wanted.host + " port " + std::to_string(wanted.port) + ": " +
-                        error.code().message() + "; choose another with --host and --port");
+    explicit Listener(ServerOptions wanted) : connections_{.options = std::move(wanted)} {
+        if (!options().tls_cert_path.empty())
+            certificate_.emplace(options().tls_cert_path, options().tls_key_path);
+        const auto add_public_door = [&](Acceptor acceptor) {
+            doors_.push_back(
+                {std::move(acceptor), certificate_ ? &*certificate_ : nullptr, options().path_prefix});
+        };
+        for (const int descriptor : manager_.sockets())
+            add_public_door(inherit_acceptor(executor(), descriptor));
+        if (doors_.empty()) {
+            add_public_door(bind_acceptor(executor(), options().host, options().port));
+            doors_.front().endpoint.host = options().host;
         }
+        if (certificate_ || !options().path_prefix.empty() || !manager_.sockets().empty())
+            doors_.push_back({bind_acceptor(executor(), "127.0.0.1", 0)});
     }
 
     Executor executor() { return context_.get_executor(); }
-    std::uint16_t port() const { return port_; }
+    const ServerOptions& options() const { return connections_.options; }
+    const std::list<Door>& doors() const { return doors_; }
 
     void run(Handler& handler, const StopSteps& stop) {
         connections_.handler = &handler;
-        int stop_signal = 0;
-        signals_.async_wait([&](const SocketError&, int number) { stop_signal = number; });
-        accept();
+        await_signal();
+        accept_everywhere();
         sweep();
-        while (stop_signal == 0) context_.run_one();
+        if (certificate_) {
+            log_certificate(*certificate_);
+            watch_certificate();
+        }
+        manager_.notify("READY=1");
+        if (manager_.watchdog_interval_ms() > 0) feed_watchdog();
+        while (stop_signal_ == 0) context_.run_one();
 
         const std::int64_t deadline_ms = steady_clock_ms() + stop_grace_ms;
         const auto run_until = [&](const auto& done) {
             while (!done() && steady_clock_ms() < deadline_ms) context_.run_one();
         };
-        stop.begin(stop_signal == SIGINT ? "SIGINT" : "SIGTERM");
+        manager_.notify("STOPPING=1");
+        stop.begin(stop_signal_ == SIGINT ? "SIGINT" : "SIGTERM");
         run_until(stop.may_close);
         connections_.stopping = true;
-        acceptor_.close();
+        for (Door& door : doors_) door.acceptor.close();
         stop.close();
         connections_.sweep();
-        run_until([&] { return connections_.open.empty() && stop.is_idle(); });
+        // A connection that was accepted just before may not have been handed to us yet.
+        run_until([&] {
+            return std::ranges::none_of(doors_, &Door::accepting) && connections_.open.empty() &&
+                   stop.is_idle();
+        });
     }
 
+    void reload_certificate() {
+        if (!certificate_) return;
+        try {
+            certificate_->reload(wall_clock_ms());
+            log_certificate(*certificate_);
+        } catch (const Error& error) {
+            if (log) log->error("tls.refused", {{"reason", error.what()}});
+        }
+    }
+
+    Log* log = nullptr;
+    std::function<void()> on_reload;
+
 private:
-    void accept() {
-        if (!acceptor_.is_open()) return;
-        acceptor_.async_accept([this](const SocketError& error, http::Socket socket) {
+    void await_signal() {
+        signals_.async_wait([this](const SocketError&, int number) {
+            if (number != SIGHUP) {
+                stop_signal_ = number;
+                return;
+            }
+            reload_certificate();
+            if (on_reload) on_reload();
+            await_signal();
+        });
+    }
+
+    // From the loop, so that systemd restarts a daemon whose loop is stuck.
+    void feed_watchdog() {
+        manager_.notify("WATCHDOG=1");
+        watchdog_.start(manager_.watchdog_interval_ms());
+    }
+
+    void watch_certificate() {
+        if (certificate_ && certificate_->has_changed()) reload_certificate();
+        certificate_watch_.start(certificate_check_interval_ms);
+    }
+
+    void log_certificate(const http::Certificate& certificate) const {
+        if (!log) return;
+        const JsonObject members{{"expiresAt", to_rfc3339(certificate.expires_at_ms())}};
+        if (certificate.expires_at_ms() < wall_clock_ms()) return log->error("tls.expired", members);
+        log->info("tls.loaded", members);
+    }
+
+    void accept_everywhere() {
+        for (Door& door : doors_) accept(door);
+    }
+
+    void accept(Door& door) {
+        if (door.accepting || !door.acceptor.is_open()) return;
+        door.accepting = true;
+        door.acceptor.async_accept([this, &door](const SocketError& error, http::Socket socket) {
+            door.accepting = false;
             // Trying again at once would spin for as long as the system is short of descriptors or memory.
             if (error) return accept_pause_.start(100);
-            if (connections_.socket_count < sockets_max_) {
-                connections_.adopt(std::move(socket));
-            } else {
-                turn_away(socket);
-            }
-            accept();
+            admit(door, std::move(socket));
+            accept(door);
         });
+    }
+
+    void admit(const Door& door, http::Socket socket) {
+        const bool has_room = connections_.socket_count < sockets_max_;
+        if (!door.certificate) {
+            if (!has_room) return turn_away(socket);
+            return connections_.adopt(std::move(socket), nullptr, door.path_prefix);
+        }
+        // Without room it is closed unanswered, as even a refusal would take a handshake.
+        auto session = has_room ? door.certificate->accept(socket.native_handle()) : nullptr;
+        if (session) connections_.adopt(std::move(socket), std::move(session), door.path_prefix);
     }
 
     void turn_away(http::Socket& socket) {
@@ -133,15 +238,20 @@ private:
         sweeper_.start(sweep_interval_ms);
     }
 
-    // First, because the context destroys the connections that it still holds, and they refer to this.
+    // First, while the inherited descriptors cannot be confused with our own.
+    http::ServiceManager manager_;
+    // Before the context, which destroys the connections that it still holds, and they refer to this.
     http::Connections connections_;
+    std::optional<http::Certificate> certificate_;
     asio::io_context context_{1};
-    asio::basic_socket_acceptor<asio::ip::tcp, Executor> acceptor_{context_};
-    asio::basic_signal_set<Executor> signals_{context_, SIGINT, SIGTERM};
-    AsioTimer accept_pause_{executor(), [this] { accept(); }};
+    std::list<Door> doors_;
+    asio::basic_signal_set<Executor> signals_{context_, SIGINT, SIGTERM, SIGHUP};
+    AsioTimer accept_pause_{executor(), [this] { accept_everywhere(); }};
     AsioTimer sweeper_{executor(), [this] { sweep(); }};
+    AsioTimer watchdog_{executor(), [this] { feed_watchdog(); }};
+    AsioTimer certificate_watch_{executor(), [this] { watch_certificate(); }};
     std::size_t sockets_max_ = raise_descriptor_limit();
-    std::uint16_t port_ = 0;
+    int stop_signal_ = 0;
 };
 
 Server::Server(ServerOptions options) : listener_(std::make_unique<Listener>(std::move(options))) {
@@ -151,8 +261,28 @@ Server::Server(ServerOptions options) : listener_(std::make_unique<Listener>(std
 
 Server::~Server() = default;
 
-std::uint16_t Server::port() const {
-    return listener_->port();
+const ServerOptions& Server::options() const {
+    return listener_->options();
+}
+
+Endpoint Server::endpoint() const {
+    return listener_->doors().front().endpoint;
+}
+
+Endpoint Server::plain_endpoint() const {
+    return listener_->doors().back().endpoint;
+}
+
+void Server::log_to(Log& log) {
+    listener_->log = &log;
+}
+
+void Server::on_reload(std::function<void()> action) {
+    listener_->on_reload = std::move(action);
+}
+
+void Server::reload_certificates() {
+    listener_->reload_certificate();
 }
 
 void Server::run(Handler& handler, const StopSteps& stop) {

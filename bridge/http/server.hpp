@@ -5,12 +5,24 @@
 
 namespace reality {
 
+class Log;
+
+struct Endpoint {
+    std::string host;
+    std::uint16_t port = 0;
+};
+
 struct ServerOptions {
     std::string host;
     std::uint16_t port = 0;
     std::size_t header_bytes_max = 0;
     std::int64_t request_ms = 0;
     std::int64_t idle_ms = 0;
+    /// PEM files. Empty for plain HTTP.
+    std::string tls_cert_path;
+    std::string tls_key_path;
+    /// Empty, or such as `/bridge`.
+    std::string path_prefix;
 };
 
 /// What the server calls once SIGINT or SIGTERM has come, in this order. All of it may take 5 seconds.
@@ -27,13 +39,25 @@ struct StopSteps {
 /// The real event loop, and the HTTP/1.1 listener on it.
 class Server final : public Loop {
 public:
-    /// Binds the port at once. Throws `Error` when it cannot.
+    /// Binds the port at once, unless systemd has handed over sockets. Throws `Error` when it cannot, or
+    /// when the certificate is bad. Must come before the first thread.
     explicit Server(ServerOptions options);
     ~Server() override;
 
-    std::uint16_t port() const;
+    const ServerOptions& options() const;
+    /// Where clients connect; the first, of several inherited sockets.
+    Endpoint endpoint() const;
+    /// Plain HTTP with no prefix. With TLS, a prefix or inherited sockets it is a loopback port of its own.
+    Endpoint plain_endpoint() const;
 
-    /// Serves until SIGINT or SIGTERM.
+    /// Where news of certificates goes. The log must last until `run` returns.
+    void log_to(Log& log);
+    /// Called on SIGHUP, after the certificate has been read again.
+    void on_reload(std::function<void()> action);
+    /// A bad pair is logged, and leaves the old one serving.
+    void reload_certificates();
+
+    /// Serves until SIGINT or SIGTERM, and tells systemd when it is ready, alive and stopping.
     void run(Handler& handler, const StopSteps& stop);
 
     std::int64_t now_ms() const override;

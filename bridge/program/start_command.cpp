@@ -67,6 +67,7 @@ int run_start(const Arguments& arguments) {
     auto [database, notes] = open_store(arguments, tenants.front().directory, tenants.front().settings);
     for (std::string& note : prepare_data(arguments, *database)) notes.push_back(std::move(note));
     Log log(server, stdout_log_sink(), ::isatty(STDOUT_FILENO) == 1);
+    server.log_to(log);
     Store store(std::move(database), server);
     Supervisor supervisor(server, log);
     Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
