@@ -1,0 +1,1 @@
+reality_tests(serving FOLDERS . PROGRAMS reality-bridge)
