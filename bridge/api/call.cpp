@@ -9,38 +9,6 @@
 
 namespace reality {
 
-Site::Site(Runtime& runtime, const TenantSetup& setup, bool among_several)
-    : tenant(setup.settings, among_several),
-      directory(setup.directory),
-      connectors(setup.connectors),
-      scheduler(runtime, tenant),
-      anonymous(tenant.settings.limits.anonymous_per_minute, 60'000),
-      failures(tenant.settings.limits.failures_per_minute, 60'000),
-      pairings(tenant.settings.limits.pairings_per_address, 600'000) {}
-
-std::optional<ConnectorToken> Site::verified_token(std::string_view text) {
-    auto& cache = text.size() <= 2048 ? tokens_ : long_tokens_;
-    if (const ConnectorToken* known = cache.find(text)) return *known;
-    for (const std::string& root : {tenant.settings.root_public_key, own_root_.public_key()}) {
-        try {
-            return cache.put(text, ConnectorToken::verify(text, root));
-        } catch (const Error&) {
-            continue;
-        }
-    }
-    return std::nullopt;
-}
-
-std::string Site::mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const {
-    const Settings& settings = tenant.settings;
-    return mint_token({.connector = connector,
-                       .game_id = settings.manifest.game_id,
-                       .audience = settings.audience,
-                       .may_hand_over = true,
-                       .expires_at_ms = expires_at_ms},
-                      own_root_);
-}
-
 const std::string& Call::raw_body() const {
     if (request.body_too_large) throw Refusal(problems::body_size);
     return request.body;
@@ -60,8 +28,12 @@ std::int64_t Call::number(std::string_view parameter, std::int64_t most) const {
 }
 
 void Call::hand_on(const Acceptance& acceptance) const {
+    if (acceptance.id.empty()) return;
+    ++(acceptance.duplicate ? metrics().duplicates : metrics().accepted);
     if (acceptance.due_at_ms) site.scheduler.expect(*acceptance.due_at_ms);
-    if (!acceptance.signal.jws.empty()) runtime.hub.publish(acceptance.player, acceptance.signal);
+    if (acceptance.signal.jws.empty() || runtime.hub.size(acceptance.player) == 0) return;
+    runtime.hub.publish(acceptance.player, acceptance.signal);
+    metrics().delivery_time.observe_since(start_us);
 }
 
 TokenContext Call::token_context() const {

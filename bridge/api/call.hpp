@@ -1,50 +1,16 @@
 #pragma once
 
+#include "reality/bridge/api/site.hpp"
 #include "reality/bridge/core/message.hpp"
-#include "reality/bridge/delivery/scheduler.hpp"
 #include "reality/bridge/ledger/sequencing.hpp"
-#include "reality/bridge/tokens/connector_token.hpp"
-#include "reality/connectors/hooks/connector.hpp"
 
 namespace reality {
 
-/// One directory, read and checked.
-struct TenantSetup {
-    Directory directory;
-    Settings settings;
-    Connectors connectors;
-};
-
-/// A tenant, and what the loop's thread remembers of those who call it.
-struct Site {
-    Site(Runtime& runtime, const TenantSetup& setup, bool among_several);
-
-    /// Nothing unless the token is whole and signed under this tenant's root.
-    std::optional<ConnectorToken> verified_token(std::string_view text);
-
-    /// A token for a source that this daemon runs. It is worthless once the daemon has gone.
-    std::string mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const;
-
-    Tenant tenant;
-    const Directory directory;
-    const Connectors connectors;
-    Scheduler scheduler;
-    /// By connector and outcome, since the start.
-    std::map<std::string, std::map<std::string_view, std::int64_t>> outcome_counts;
-    TokenBuckets anonymous;
-    TokenBuckets failures;
-    TokenBuckets pairings;
-
-private:
-    /// Lives in memory only, so that the daemon never needs `root.key`.
-    SigningKey own_root_ = SigningKey::generate();
-    LruCache<ConnectorToken> tokens_{512};
-    /// A holder can make tokens that are large once decoded, so few of those are kept.
-    LruCache<ConnectorToken> long_tokens_{8};
-};
+class Service;
 
 /// One request on its way through a route.
 struct Call {
+    Service& service;
     Runtime& runtime;
     Site& site;
     const Request& request;
@@ -52,8 +18,13 @@ struct Call {
     std::string_view argument;
     /// Whom rate limits count it against.
     std::string client;
+    /// The configuration as the request found it.
+    std::shared_ptr<Profile> profile = site.tenant.profile;
+    std::int64_t start_us = stopwatch_us();
 
-    const Settings& settings() const { return site.tenant.settings; }
+    const Settings& settings() const { return profile->settings; }
+    const Connectors& connectors() const { return profile->connectors; }
+    Metrics& metrics() const { return site.tenant.metrics; }
     std::int64_t now_ms() const { return runtime.loop.now_ms(); }
 
     template <typename Rule>
@@ -72,7 +43,7 @@ struct Call {
     /// A query parameter as a number from 0 to `most`. What is no number counts as 0.
     std::int64_t number(std::string_view parameter, std::int64_t most = safe_integer_max) const;
 
-    /// Tells streams or the scheduler of what has just been committed.
+    /// Counts what has just been committed, and tells streams or the scheduler.
     void hand_on(const Acceptance& acceptance) const;
 
     TokenContext token_context() const;

@@ -10,7 +10,7 @@ constexpr std::size_t checkpoint_bytes_max = 65536;
 
 void announce_event(const Call& call, const Connector& connector, const EventResult& result) {
     const std::string_view outcome = outcome_code(result.outcome);
-    ++call.site.outcome_counts[connector.name][outcome];
+    ++call.metrics().events[connector.name][outcome];
     JsonObject members{{"connector", connector.name}, {"outcome", outcome}};
     members.set_present("signal", result.signal);
     members.set_present("playerId", result.player_id);
@@ -22,7 +22,8 @@ void announce_event(const Call& call, const Connector& connector, const EventRes
 // counted.
 Task<Response> refuse_hook(const Call& call, const Connector& connector, EventOutcome outcome,
                            Refusal refusal) {
-    ++call.site.outcome_counts[connector.name][outcome_code(outcome)];
+    ++call.metrics().events[connector.name][outcome_code(outcome)];
+    ++call.metrics().refusals[refusal.problem.code];
     if (call.site.failures.take(call.client, call.now_ms())) {
         const JsonObject members{{"connector", connector.name},
                                  {"outcome", outcome_code(outcome)},
@@ -68,8 +69,8 @@ struct SourceCall {
 SourceCall authorise_source(const Call& call) {
     auto token = call.site.verified_token(call.request.bearer());
     if (!token) throw Refusal(problems::token_format);
-    const auto connector = call.site.connectors.find(call.argument);
-    if (connector == call.site.connectors.end() || connector->second.provider != nullptr)
+    const auto connector = call.connectors().find(call.argument);
+    if (connector == call.connectors().end() || connector->second.provider != nullptr)
         throw Refusal(problems::unknown_connector);
     if (!token->may_hand_over(call.token_context(), call.argument)) throw Refusal(problems::denied);
     return {connector->second, std::move(*token)};

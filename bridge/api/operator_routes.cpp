@@ -43,7 +43,7 @@ Json exported_signal(Signer& signer, const Player& player, const StoredSignal& s
 
 Json connector_json(const Call& call, const Connector& connector) {
     JsonObject outcomes;
-    for (const auto& [outcome, count] : call.site.outcome_counts[connector.name])
+    for (const auto& [outcome, count] : call.metrics().events[connector.name])
         outcomes.set(std::string(outcome), count);
     JsonObject json{{"name", connector.name},
                     {"type", connector.type},
@@ -64,7 +64,7 @@ Json connector_json(const Call& call, const Connector& connector) {
 
 JsonArray connectors_json(const Call& call) {
     JsonArray connectors;
-    for (const auto& [name, connector] : call.site.connectors)
+    for (const auto& [name, connector] : call.connectors())
         connectors.push_back(connector_json(call, connector));
     return connectors;
 }
@@ -129,7 +129,7 @@ Task<Response> get_player(const Call& call) {
             for (const StoredSignal& signal :
                  ledger.tables.read_signals(player.key, after, after + export_page)) {
                 text.append(text.ends_with('[') ? "" : ",")
-                    .append(compact_json(exported_signal(ledger.tenant.signer, player, signal)));
+                    .append(compact_json(exported_signal(ledger.signer(), player, signal)));
             }
         });
     }

@@ -36,7 +36,7 @@ PlayerChoice read_player_choice(const Field& body) {
 }  // namespace
 
 Task<Response> get_keys(const Call& call) {
-    co_return json_response(200, keyring_json(call.site.tenant.signer.keyring()));
+    co_return json_response(200, keyring_json(call.profile->signer.keyring()));
 }
 
 Task<Response> get_manifest(const Call& call) {

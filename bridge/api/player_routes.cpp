@@ -41,6 +41,8 @@ Task<Response> get_signals(const Call& call) {
         co_await poll.finished();
         page = co_await call.runtime.fetch_page(call.site.tenant, call.capability_hash(), after, limit);
     }
+    if (!page.signals.empty()) call.runtime.hub.note_sent(page.link.player.key, page.signals.back().sequence);
+    call.metrics().delivered += std::ssize(page.signals);
     co_return page_response(std::move(page));
 }
 
@@ -64,6 +66,7 @@ Task<Response> post_acknowledgement(const Call& call) {
     const auto through = call.body()["through"].integer();
     const std::string hash = call.capability_hash();
     co_await call.write([&](const Ledger& ledger) { acknowledge(ledger, find_link(ledger, hash), through); });
+    ++call.metrics().acknowledgements;
     co_return Response();
 }
 

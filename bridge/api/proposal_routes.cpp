@@ -19,8 +19,8 @@ JsonObject acceptance_json(const Acceptance& acceptance) {
 }
 
 void announce_acceptance(const Call& call, const Proposal& proposal, const Acceptance& acceptance) {
-    if (acceptance.duplicate) return;
     call.hand_on(acceptance);
+    if (acceptance.duplicate) return;
     Log& log = call.runtime.log;
     if (proposal.is_broadcast()) {
         log.info("broadcast.accepted", {{"signal", proposal.signal}, {"dueAt", *acceptance.due_at_ms}});
@@ -172,6 +172,7 @@ Task<Response> post_batch(const Call& call) {
     JsonArray results;
     for (const Submission& submission : submissions) {
         submission.announce(call);
+        if (submission.refusal()) ++call.metrics().refusals[submission.refusal()->problem.code];
         results.emplace_back(submission.answer()).as_object().set("status", submission.status());
     }
     co_return list_response("results", std::move(results));
@@ -194,8 +195,8 @@ Task<Response> post_operator_signal(const Call& call) {
 }
 
 Task<Response> post_hook(const Call& call) {
-    const auto connector = call.site.connectors.find(call.argument);
-    if (connector != call.site.connectors.end() && connector->second.provider != nullptr)
+    const auto connector = call.connectors().find(call.argument);
+    if (connector != call.connectors().end() && connector->second.provider != nullptr)
         co_return co_await post_provider_hook(call, connector->second);
     const auto hook = call.settings().webhooks.find(call.argument);
     if (hook == call.settings().webhooks.end()) throw Refusal(problems::unknown_hook);

@@ -38,6 +38,13 @@ constexpr auto route_table = std::to_array<Route>({
     {"POST", "/v1/admin/signals", post_operator_signal},
     {"GET", "/v1/admin/connectors", get_connectors},
     {"GET", "/v1/admin/history", get_history},
+    {"GET", "/v1/admin/status", get_status},
+    {"POST", "/v1/admin/reload", post_reload},
+    {.method = "POST",
+     .path = "/v1/admin/revoked",
+     .handle = post_revocation_lookup,
+     .body_limit = &Limits::batch_bytes},
+    {"GET", "/metrics", get_metrics},
 });
 
 bool fits_placeholder(std::string_view placeholder, std::string_view text) {

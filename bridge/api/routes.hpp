@@ -51,6 +51,12 @@ Task<Response> post_provider_hook(const Call& call, const Connector& connector);
 Task<Response> post_events(const Call& call);
 Task<Response> get_checkpoint(const Call& call);
 
+// status_routes.cpp
+Task<Response> get_status(const Call& call);
+Task<Response> get_metrics(const Call& call);
+Task<Response> post_reload(const Call& call);
+Task<Response> post_revocation_lookup(const Call& call);
+
 // operator_routes.cpp
 Task<Response> post_revocation(const Call& call);
 Task<Response> get_player(const Call& call);

@@ -11,6 +11,9 @@ namespace {
 Response status_response(int status, std::string_view word) {
     return json_response(status, JsonObject{{"status", word}});
 }
+Response unavailable_response(const StorageError& error) {
+    return json_response(503, JsonObject{{"status", "unavailable"}, {"reason", error.what()}});
+}
 Response bare_error_response(int status, std::string_view code) {
     return json_response(status, JsonObject{{"error", code}});
 }
@@ -23,7 +26,7 @@ std::string_view host_without_port(std::string_view host) {
 std::vector<std::string> secret_variables(const std::list<Site>& sites) {
     std::vector<std::string> names;
     for (const Site& site : sites) {
-        for (const auto& [name, connector] : site.connectors) {
+        for (const auto& [name, connector] : site.connectors()) {
             for (const char* key : {"secretEnv", "previousSecretEnv"}) {
                 if (connector.entry.find(key)) names.push_back(connector.entry[key].as_string());
             }
@@ -39,25 +42,46 @@ Service::Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, Serv
     for (const TenantSetup& setup : tenants) sites_.emplace_back(runtime, setup, tenants.size() > 1);
 }
 
-void Service::start_sources(const std::string& bridge_url, const std::string& runner) {
-    const std::vector<std::string> withheld = secret_variables(sites_);
-    for (const Site& site : sites_) {
-        const Settings& settings = site.tenant.settings;
-        for (const auto& [name, connector] : site.connectors) {
-            if (connector.provider != nullptr || connector.remote) continue;
-            runtime_.supervisor.start({.tenant_id = std::string(settings.tenant()),
-                                       .name = name,
-                                       .command = connector.type == "program"
-                                                      ? connector.command
-                                                      : std::vector{runner, connector.type},
-                                       .directory = site.directory.path(),
-                                       .entry = connector.entry,
-                                       .bridge_url = bridge_url,
-                                       .host = settings.hosts.empty() ? "" : settings.hosts.front(),
-                                       .mint_token = std::bind_front(&Site::mint_source_token, &site, name),
-                                       .withheld_variables = withheld});
-        }
+void Service::start_sources() {
+    for (const Site& site : sites_) run_sources(site);
+}
+
+void Service::run_sources(const Site& site) {
+    const Settings& settings = site.settings();
+    std::vector<SourceProgram> programs;
+    for (const auto& [name, connector] : site.connectors()) {
+        if (connector.provider != nullptr || connector.remote) continue;
+        programs.push_back({.tenant_id = std::string(settings.tenant()),
+                            .name = name,
+                            .command = connector.type == "program"
+                                           ? connector.command
+                                           : std::vector{options_.source_runner, connector.type},
+                            .directory = site.directory.path(),
+                            .entry = connector.entry,
+                            .bridge_url = options_.local_url,
+                            .host = settings.hosts.empty() ? "" : settings.hosts.front(),
+                            .mint_token = std::bind_front(&Site::mint_source_token, &site, name),
+                            .withheld_variables = secret_variables(sites_)});
     }
+    runtime_.supervisor.run_only(settings.tenant(), std::move(programs));
+}
+
+std::optional<std::string> Service::reload(Site& site) {
+    try {
+        site.reload();
+    } catch (const Error& error) {
+        runtime_.log.error("config.refused",
+                           {{"tenant", site.settings().tenant()}, {"message", error.what()}});
+        return error.what();
+    }
+    run_sources(site);
+    runtime_.log.info("config.reloaded", {{"tenant", site.settings().tenant()}});
+    if (options_.on_reloaded) options_.on_reloaded(site);
+    return std::nullopt;
+}
+
+void Service::reload_all() {
+    for (Site& site : sites_) reload(site);
 }
 
 void Service::close() {
@@ -68,27 +92,33 @@ void Service::close() {
 std::size_t Service::body_bytes_max(const Request& head) {
     const Site* site = site_for(head);
     const auto [route, argument] = find_route(head);
-    const Limits& limits = (site ? *site : sites_.front()).tenant.settings.limits;
+    const Limits& limits = (site ? *site : sites_.front()).settings().limits;
     // Demo webhooks share their path with providers' hooks, but not the larger limit.
-    if (!site || !route || (route->handle == post_hook && !site->connectors.contains(argument)))
+    if (!site || !route || (route->handle == post_hook && site->settings().webhooks.contains(argument)))
         return limits.body_bytes;
     return limits.*route->body_limit;
 }
 
 Task<Response> Service::handle(const Request& request) {
+    Site* site = site_for(request);
     Response response;
+    std::optional<Refusal> refused;
     try {
-        response = co_await dispatch(request);
+        response = co_await dispatch(request, site);
     } catch (const Refusal& refusal) {
-        response = refusal_response(refusal);
+        refused = refusal;
     } catch (const StorageError& error) {
         note_store_failure(error);
-        response = refusal_response(Refusal(problems::busy));
+        refused.emplace(problems::busy);
     } catch (const std::exception& error) {
         runtime_.log.error("error", {{"message", error.what()}});
         response = bare_error_response(500, "internal");
     }
-    add_cors_headers(request, response);
+    if (refused) {
+        response = refusal_response(*refused);
+        if (site) ++site->tenant.metrics.refusals[refused->problem.code];
+    }
+    add_cors_headers(request, site, response);
     co_return response;
 }
 
@@ -96,29 +126,28 @@ Site* Service::site_for(const Request& request) {
     if (sites_.size() == 1) return &sites_.front();
     const std::string_view host = host_without_port(request.header("host"));
     for (Site& site : sites_) {
-        if (std::ranges::any_of(site.tenant.settings.hosts,
+        if (std::ranges::any_of(site.settings().hosts,
                                 [&](const std::string& name) { return equals_ignoring_case(name, host); }))
             return &site;
     }
     for (Site& site : sites_) {
-        if (options_.tenant_header && site.tenant.settings.tenant() == request.header("x-web-scumm-tenant"))
+        if (options_.tenant_header && site.settings().tenant() == request.header("x-web-scumm-tenant"))
             return &site;
     }
     return nullptr;
 }
 
-Task<Response> Service::dispatch(const Request& request) {
+Task<Response> Service::dispatch(const Request& request, Site* site) {
     if (request.method == "OPTIONS") co_return Response();
     if (request.method == "GET" && request.path == "/livez") co_return status_response(200, "ok");
     if (request.method == "GET" && (request.path == "/readyz" || request.path == "/healthz"))
         co_return co_await health(request.path == "/healthz");
 
-    Site* site = site_for(request);
     if (!site) throw Refusal(problems::unknown_tenant);
     const RouteMatch match = find_route(request);
     if (!match.route) co_return bare_error_response(404, "not found");
 
-    const Call call{runtime_, *site, request, match.argument, options_.proxies.client_key(request)};
+    const Call call{*this, runtime_, *site, request, match.argument, options_.proxies.client_key(request)};
     if (match.route->anonymous && !site->anonymous.take(call.client, call.now_ms()))
         throw Refusal(problems::rate);
     try {
@@ -141,7 +170,7 @@ Task<Response> Service::health(bool detailed) {
         co_await runtime_.store.read([](Tables& tables) { tables.find_capability(""); });
     } catch (const StorageError& error) {
         note_store_failure(error);
-        co_return status_response(503, "unavailable");
+        co_return unavailable_response(error);
     }
     if (detailed) co_return json_response(200, health_details());
     co_return status_response(200, "ok");
@@ -155,8 +184,8 @@ Json Service::health_details() const {
     // Counts only, since anyone may ask. A failing source does not fail the bridge, which still serves games.
     JsonObject sources;
     for (const Site& site : sites_) {
-        for (const auto& [name, connector] : site.connectors) {
-            const auto health = runtime_.supervisor.health(site.tenant.settings.tenant(), name);
+        for (const auto& [name, connector] : site.connectors()) {
+            const auto health = runtime_.supervisor.health(site.settings().tenant(), name);
             if (!health) continue;
             const Json* counted = sources.find(health->state);
             sources.set(std::string(health->state), counted ? counted->as_number() + 1 : 1);
@@ -166,10 +195,11 @@ Json Service::health_details() const {
     return details;
 }
 
-void Service::add_cors_headers(const Request& request, Response& response) const {
+void Service::add_cors_headers(const Request& request, const Site* site, Response& response) const {
     const std::string_view origin = request.header("origin");
-    const auto lists_origin = [&](const Site& site) {
-        return std::ranges::count(site.tenant.settings.origins, origin) > 0;
+    // A preflight carries no tenant header, so when no tenant is known, any one's origin will do.
+    const auto lists_origin = [&](const Site& other) {
+        return (!site || site == &other) && std::ranges::count(other.settings().origins, origin) > 0;
     };
     if (origin.empty() || !std::ranges::any_of(sites_, lists_origin)) return;
     response.headers.push_back({"Access-Control-Allow-Origin", std::string(origin)});

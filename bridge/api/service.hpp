@@ -11,6 +11,11 @@ struct ServiceOptions {
     TrustedProxies proxies;
     /// Lets `X-Web-Scumm-Tenant` choose the tenant.
     bool tenant_header = false;
+    /// Where sources reach this daemon, and the path of `reality-connector`.
+    std::string local_url;
+    std::string source_runner;
+    /// Called once a tenant's new settings are in force.
+    std::function<void(const Site&)> on_reloaded;
 };
 
 /// The bridge's HTTP API: what every request goes through, and the health routes.
@@ -18,8 +23,13 @@ class Service final : public Handler {
 public:
     Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, ServiceOptions options);
 
-    /// Has the supervisor run every source that is not remote. `runner` is the path of `reality-connector`.
-    void start_sources(const std::string& bridge_url, const std::string& runner);
+    const std::list<Site>& sites() const { return sites_; }
+    /// Has the supervisor run every source that is not remote.
+    void start_sources();
+    /// Reads a tenant's directory again. Gives the reason when it is wrong, and the old settings then stay.
+    std::optional<std::string> reload(Site& site);
+    /// Each on its own, so that one tenant's mistake holds up no other.
+    void reload_all();
     /// Ends the streams, and leaves what is scheduled for the next start.
     void close();
 
@@ -28,10 +38,11 @@ public:
 
 private:
     Site* site_for(const Request& request);
-    Task<Response> dispatch(const Request& request);
+    void run_sources(const Site& site);
+    Task<Response> dispatch(const Request& request, Site* site);
     Task<Response> health(bool detailed);
     Json health_details() const;
-    void add_cors_headers(const Request& request, Response& response) const;
+    void add_cors_headers(const Request& request, const Site* site, Response& response) const;
     void note_store_failure(const StorageError& error);
 
     Runtime& runtime_;

@@ -64,6 +64,8 @@ inline constexpr Problem code_confirmed{409, "pairing", "The code has already be
 inline constexpr Problem code_claimed{410, "pairing", "The link has already been handed out."};
 inline constexpr Problem body_size{413, "size", "The body is larger than the limit."};
 
+inline constexpr Problem configuration{422, "config",
+                                       "The settings are wrong, so the old ones stay in force."};
 inline constexpr Problem unknown_event{422, "event", "This webhook maps that event to no signal."};
 inline constexpr Problem unknown_signal{422, "signal", "The manifest does not declare this signal."};
 inline constexpr Problem wrong_source{422, "source", "The manifest gives this signal to another source."};

@@ -19,15 +19,15 @@ bool TokenBuckets::take(std::string_view key, std::int64_t now_ms) {
     return true;
 }
 
-bool MinuteQuota::has_room(std::string_view key, std::int64_t now_ms) {
+bool MinuteQuota::has_room(std::string_view key, std::int64_t limit, std::int64_t now_ms) {
     Window* window = windows_.find(key);
-    if (!window) return limit_ > 0;
+    if (!window) return limit > 0;
     // By distance, so that a clock set back cannot hold the quota shut.
     while (!window->moments.empty() && std::abs(now_ms - window->moments.front().at_ms) >= 60'000) {
         window->events -= window->moments.front().events;
         window->moments.pop_front();
     }
-    return window->events < limit_;
+    return window->events < limit;
 }
 
 void MinuteQuota::count(std::string_view key, std::int64_t now_ms) {

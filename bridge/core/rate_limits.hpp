@@ -11,8 +11,9 @@ namespace reality {
 /// A bucket per key, which starts full and refills evenly: `size` tokens in each period.
 class TokenBuckets {
 public:
-    TokenBuckets(std::int64_t size, std::int64_t period_ms)
-        : size_(static_cast<double>(size)), period_ms_(static_cast<double>(period_ms)) {}
+    explicit TokenBuckets(std::int64_t period_ms) : period_ms_(static_cast<double>(period_ms)) {}
+
+    void set_size(std::int64_t size) { size_ = static_cast<double>(size); }
 
     /// False, taking nothing, when the bucket is empty.
     bool take(std::string_view key, std::int64_t now_ms);
@@ -30,7 +31,7 @@ private:
 
     Bucket& refilled(std::string_view key, std::int64_t now_ms);
 
-    double size_;
+    double size_ = 0;
     double period_ms_;
     LruCache<Bucket> buckets_{50'000};
 };
@@ -38,9 +39,7 @@ private:
 /// At most `limit` events per key in any 60 seconds.
 class MinuteQuota {
 public:
-    explicit MinuteQuota(std::int64_t limit) : limit_(limit) {}
-
-    bool has_room(std::string_view key, std::int64_t now_ms);
+    bool has_room(std::string_view key, std::int64_t limit, std::int64_t now_ms);
     void count(std::string_view key, std::int64_t now_ms);
     /// Takes back the latest event.
     void uncount(std::string_view key);
@@ -56,7 +55,6 @@ private:
         std::int64_t events = 0;
     };
 
-    std::int64_t limit_;
     LruCache<Window> windows_{10'000};
 };
 

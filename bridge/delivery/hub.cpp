@@ -19,9 +19,8 @@ Subscriber::~Subscriber() {
 
 void Hub::admit(const Tenant& tenant, PlayerKey player) {
     if (closed_) throw Refusal(problems::busy);
-    const Limits& limits = tenant.settings.limits;
-    if (static_cast<std::int64_t>(subscribers_.count(player)) >= limits.streams_per_player ||
-        counts_[&tenant] >= limits.streams_per_instance) {
+    const Limits& limits = tenant.profile->settings.limits;
+    if (size(player) >= limits.streams_per_player || size(tenant) >= limits.streams_per_instance) {
         throw Refusal(problems::too_many_streams);
     }
 }
@@ -44,6 +43,15 @@ void Hub::close() {
 
 std::int64_t Hub::size() const {
     return std::ssize(subscribers_);
+}
+
+void Hub::note_sent(PlayerKey player, std::int64_t sequence) {
+    last_sent_.put(std::to_string(player), std::max(sequence, last_sent(player)));
+}
+
+std::int64_t Hub::last_sent(PlayerKey player) {
+    const std::int64_t* sequence = last_sent_.find(std::to_string(player));
+    return sequence ? *sequence : 0;
 }
 
 // A copy, since a subscriber may leave while it is being told.

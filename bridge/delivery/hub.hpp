@@ -21,6 +21,7 @@ public:
     /// The link has ended, or the bridge is stopping.
     virtual void on_end() = 0;
 
+    PlayerKey player() const { return player_; }
     const std::string& capability_hash() const { return capability_hash_; }
 
 private:
@@ -46,6 +47,14 @@ public:
     void close();
 
     std::int64_t size() const;
+    std::int64_t size(const Tenant& tenant) { return counts_[&tenant]; }
+    std::int64_t size(PlayerKey player) const {
+        return static_cast<std::int64_t>(subscribers_.count(player));
+    }
+
+    /// The highest sequence sent to a player is remembered for the players served most recently; else 0.
+    void note_sent(PlayerKey player, std::int64_t sequence);
+    std::int64_t last_sent(PlayerKey player);
 
 private:
     friend class Subscriber;
@@ -54,6 +63,7 @@ private:
 
     std::unordered_multimap<PlayerKey, Subscriber*> subscribers_;
     std::unordered_map<const Tenant*, std::int64_t> counts_;
+    LruCache<std::int64_t> last_sent_{20'000};
     bool closed_ = false;
 };
 

@@ -8,6 +8,21 @@
 
 namespace reality {
 
+/// Awaits like what it holds, and records how long that took.
+template <typename Awaited>
+struct [[nodiscard]] Timed {
+    Awaited awaited;
+    Histogram& times;
+    std::int64_t start_us = stopwatch_us();
+
+    bool await_ready() const { return awaited.await_ready(); }
+    void await_suspend(std::coroutine_handle<> caller) { awaited.await_suspend(caller); }
+    auto await_resume() {
+        times.observe_since(start_us);
+        return awaited.await_resume();
+    }
+};
+
 /// What the tenants of one daemon share.
 struct Runtime {
     Loop& loop;
@@ -25,7 +40,8 @@ struct Runtime {
 
     template <typename Rule>
     auto write(Tenant& tenant, Rule rule) {
-        return store.write(on_ledger(tenant, rule));
+        using Write = decltype(store.write(on_ledger(tenant, rule)));
+        return Timed<Write>{store.write(on_ledger(tenant, rule)), tenant.metrics.commit_time};
     }
 
     /// Checks the capability and reads what follows `after`.
@@ -35,8 +51,8 @@ struct Runtime {
 private:
     template <typename Rule>
     auto on_ledger(Tenant& tenant, Rule rule) {
-        return [this, &tenant, rule, now_ms = loop.now_ms()](Tables& tables) {
-            return rule(Ledger{tables, tenant, now_ms, entropy});
+        return [this, &tenant, rule, profile = tenant.profile, now_ms = loop.now_ms()](Tables& tables) {
+            return rule(Ledger{tables, tenant, *profile, now_ms, entropy});
         };
     }
 };

@@ -60,7 +60,7 @@ public:
     }
 
 private:
-    const Limits& limits() const { return tenant_.settings.limits; }
+    const Limits& limits() const { return tenant_.profile->settings.limits; }
     bool has_room() const {
         return static_cast<std::int64_t>(outlet_->unsent_bytes()) < limits().stream_buffer_bytes;
     }
@@ -82,6 +82,8 @@ private:
         append_sse_signal(frame, signal.sequence, signal.jws);
         outlet_->send(frame);
         sent_ = signal.sequence;
+        runtime_.hub.note_sent(player(), sent_);
+        ++tenant_.metrics.delivered;
     }
 
     void catch_up() {

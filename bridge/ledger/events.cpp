@@ -62,6 +62,7 @@ private:
 
     EventResult link() {
         TokenBuckets& guesses = ledger_.tenant.wrong_codes;
+        guesses.set_size(ledger_.limits().wrong_codes_per_sender);
         if (!guesses.has_token(sender_hash_, ledger_.now_ms)) return {EventOutcome::throttled};
         try {
             const Player player =

@@ -37,7 +37,7 @@ Player Ledger::active_player(std::string_view id) const {
 
 bool Ledger::is_active(const Player& player) const {
     return !player.revoked && player.tenant_id == tenant_id() &&
-           player.game_id == tenant.settings.manifest.game_id;
+           player.game_id == settings().manifest.game_id;
 }
 
 bool Ledger::is_revoked(const std::vector<std::string>& revocation_ids) const {

@@ -1,26 +1,37 @@
 #pragma once
 
+#include <memory>
+
+#include "reality/bridge/core/metrics.hpp"
 #include "reality/bridge/core/problem.hpp"
 #include "reality/bridge/core/rate_limits.hpp"
 #include "reality/bridge/ledger/signer.hpp"
 #include "reality/bridge/store/tables.hpp"
+#include "reality/connectors/hooks/connector.hpp"
 
 // The rules in this folder run on the store's thread, each as one whole operation. They read the time
 // and draw randomness only through their `Ledger`, and refuse by throwing `Refusal` before they write.
 namespace reality {
 
-struct Tenant {
-    Tenant(Settings configured, bool among_several)
+/// A tenant's configuration. A reload makes a new one, and work under way finishes with the old.
+struct Profile {
+    Profile(Settings configured, Connectors its_connectors, bool among_several)
         : settings(std::move(configured)),
-          signer(settings, among_several),
-          quota(settings.limits.per_minute_per_connector),
-          wrong_codes(settings.limits.wrong_codes_per_sender, 600'000) {}
+          connectors(std::move(its_connectors)),
+          signer(settings, among_several) {}
 
     const Settings settings;
+    const Connectors connectors;
     Signer signer;
-    /// These two are for the store's thread only.
+};
+
+struct Tenant {
+    // For the loop's thread only.
+    std::shared_ptr<Profile> profile;
+    Metrics metrics;
+    // For the store's thread only.
     MinuteQuota quota;
-    TokenBuckets wrong_codes;
+    TokenBuckets wrong_codes{600'000};
 };
 
 /// Gives that many random bytes.
@@ -30,11 +41,14 @@ using Entropy = std::function<std::string(std::size_t)>;
 struct Ledger {
     Tables& tables;
     Tenant& tenant;
+    Profile& profile;
     std::int64_t now_ms;
     const Entropy& entropy;
 
-    std::string_view tenant_id() const { return tenant.settings.tenant(); }
-    const Limits& limits() const { return tenant.settings.limits; }
+    const Settings& settings() const { return profile.settings; }
+    Signer& signer() const { return profile.signer; }
+    std::string_view tenant_id() const { return settings().tenant(); }
+    const Limits& limits() const { return settings().limits; }
 
     /// The prefix and 16 random hex digits.
     std::string new_id(std::string_view prefix) const;

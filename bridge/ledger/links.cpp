@@ -92,7 +92,7 @@ Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t
     for (std::int64_t sequence = after + 1; sequence <= through; ++sequence) {
         const bool is_stored = next != stored.end() && next->sequence == sequence;
         if (!is_stored) page.lost.push_back(sequence);
-        page.signals.push_back({sequence, ledger.tenant.signer.deliverable(
+        page.signals.push_back({sequence, ledger.signer().deliverable(
                                               player, is_stored ? *next++ : filler_for(player, sequence))});
     }
     return page;

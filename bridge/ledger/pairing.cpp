@@ -45,7 +45,7 @@ std::optional<Player> chosen_player(const Ledger& ledger, const PlayerChoice& ch
 Player add_player(const Ledger& ledger, const Pairing& pairing, const std::optional<std::string>& name) {
     Player player{.tenant_id = std::string(ledger.tenant_id()),
                   .id = ledger.new_id("p-"),
-                  .game_id = ledger.tenant.settings.manifest.game_id,
+                  .game_id = ledger.settings().manifest.game_id,
                   .session_id = ledger.new_id("s-"),
                   .name = name,
                   .origin = pairing.origin,

@@ -40,7 +40,8 @@ StoredSignal new_signal(const Ledger& ledger, const Proposal& proposal) {
 }
 
 void check_quota(const Ledger& ledger, const std::string& quota_key) {
-    if (!quota_key.empty() && !ledger.tenant.quota.has_room(quota_key, ledger.now_ms))
+    if (!quota_key.empty() &&
+        !ledger.tenant.quota.has_room(quota_key, ledger.limits().per_minute_per_connector, ledger.now_ms))
         throw Refusal(problems::quota);
 }
 
@@ -112,7 +113,7 @@ Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const
 
 SignedSignal append_next(const Ledger& ledger, Player player, StoredSignal signal) {
     signal.sequence = player.last_sequence + 1;
-    std::string jws = signal.is_broadcast ? "" : ledger.tenant.signer.sign(player, signal);
+    std::string jws = signal.is_broadcast ? "" : ledger.signer().sign(player, signal);
     ledger.tables.append_signal(player, signal);
     if (signal.is_broadcast) {
         ++player.unacknowledged_broadcasts;

@@ -11,6 +11,7 @@
 #include "reality/bridge/program/listening.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/time.hpp"
 
 namespace reality {
 namespace {
@@ -21,13 +22,11 @@ std::vector<TenantSetup> read_tenants(const Arguments& arguments) {
     std::vector<TenantSetup> tenants;
     std::set<std::string> ids;
     for (const std::string& path : paths) {
-        const Directory directory(path);
-        const Settings settings = directory.read_settings();
-        if (!ids.emplace(settings.tenant()).second) {
-            throw Error(directory.file(Directory::config_name) +
-                        ": tenantId: " + in_quotes(settings.tenant()) + " is another directory's too");
+        const TenantSetup& tenant = tenants.emplace_back(read_tenant(Directory(path)));
+        if (!ids.emplace(tenant.settings.tenant()).second) {
+            throw Error(tenant.directory.file(Directory::config_name) +
+                        ": tenantId: " + in_quotes(tenant.settings.tenant()) + " is another directory's too");
         }
-        tenants.push_back({directory, settings, read_connectors(directory, settings)});
     }
     return tenants;
 }
@@ -39,7 +38,9 @@ std::string connector_program() {
 ServiceOptions service_options(const Arguments& arguments) {
     std::vector<std::string> proxies = arguments.list("--trust-proxy");
     if (arguments.find("--trust-proxy") == "true") proxies = {"127.0.0.1", "::1"};
-    return {.proxies = TrustedProxies(proxies), .tenant_header = arguments.has("--tenant-header")};
+    return {.proxies = TrustedProxies(proxies),
+            .tenant_header = arguments.has("--tenant-header"),
+            .source_runner = connector_program()};
 }
 
 void announce_listening(const std::vector<TenantSetup>& tenants, const std::string& url,
@@ -53,6 +54,11 @@ void announce_listening(const std::vector<TenantSetup>& tenants, const std::stri
                                        {"tenants", join(ids, ",")},
                                        {"store", store},
                                        {"pid", ::getpid()}}));
+}
+
+void log_warnings(Log& log, const Site& site) {
+    for (const std::string& warning : directory_warnings(site.directory, site.settings(), site.connectors()))
+        log.warning("config.warning", {{"message", warning}});
 }
 
 int run_start(const Arguments& arguments) {
@@ -71,18 +77,24 @@ int run_start(const Arguments& arguments) {
     Store store(std::move(database), server);
     Supervisor supervisor(server, log);
     Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
+    const Addresses addresses = addresses_of(server, arguments);
+    options.local_url = http_url(addresses.local_host, addresses.local_port);
+    options.on_reloaded = [&](const Site& site) { log_warnings(log, site); };
     Service service(runtime, tenants, std::move(options));
 
-    const Addresses addresses = addresses_of(server, arguments);
     for (const TenantSetup& tenant : tenants)
         publish_address(tenant.directory, addresses.local_host, addresses.local_port);
     announce_listening(tenants, addresses.url, store.kind());
     for (const std::string& note : notes) log.warning("store.note", {{"message", note}});
-    for (const auto& [directory, settings, connectors] : tenants) {
-        for (const std::string& warning : directory_warnings(directory, settings, connectors))
-            log.warning("config.warning", {{"message", warning}});
-    }
-    service.start_sources(http_url(addresses.local_host, addresses.local_port), connector_program());
+    service.start_sources();
+
+    // Daily, because tokens near their end while the daemon runs.
+    std::unique_ptr<Timer> reminder;
+    reminder = server.make_timer([&] {
+        for (const Site& site : service.sites()) log_warnings(log, site);
+        reminder->start(day_ms);
+    });
+    reminder->start(0);
 
     const auto begin_stop = [&](std::string_view signal) {
         log.info("bridge.stopping", {{"signal", signal}});

@@ -53,7 +53,21 @@ public:
     const SourceHealth& health() const { return report_.health(); }
     bool is_running() const { return child_.has_value(); }
 
+    bool has_stopped() const { return kill_at_ms_ && !child_; }
+
+    void become(SourceProgram program) {
+        if (!kill_at_ms_ && program.command == program_.command && program.entry == program_.entry &&
+            program.host == program_.host) {
+            renew_at_ms_ = 0;  // The audience may have changed.
+            return;
+        }
+        stop();
+        successor_ = std::move(program);
+        if (!child_) launch_successor();
+    }
+
     void stop() {
+        successor_.reset();
         if (kill_at_ms_) return;
         kill_at_ms_ = steady_clock_ms() + source_stop_ms;
         if (child_) {
@@ -65,6 +79,14 @@ public:
     }
 
 private:
+    void launch_successor() {
+        program_ = std::move(*successor_);
+        successor_.reset();
+        kill_at_ms_.reset();
+        pause_ms_ = times_.first_pause_ms;
+        launch();
+    }
+
     void launch() {
         if (kill_at_ms_) return;
         launched_at_ms_ = steady_clock_ms();
@@ -93,6 +115,7 @@ private:
             for (const Line& line : lines_.finish()) report_.printed(line, now_ms);
             child_.reset();
             kill_at_ms_ ? report_.stopped(describe_ending(*ending)) : restart_later(describe_ending(*ending));
+            if (successor_) launch_successor();
             return;
         }
         if (kill_at_ms_ && steady_clock_ms() >= *kill_at_ms_) child_->signal(SIGKILL);
@@ -128,6 +151,8 @@ private:
     Loop& loop_;
     SupervisionTimes times_;
     SourceProgram program_;
+    /// What to run once the present child has ended.
+    std::optional<SourceProgram> successor_;
     std::string token_folder_;
     std::string token_file_;
     SourceReport report_;
@@ -149,6 +174,7 @@ public:
     Log& log;
     SupervisionTimes times;
     std::list<Supervised> sources;
+    bool stopping = false;
 };
 
 Supervisor::Supervisor(Loop& loop, Log& log, SupervisionTimes times)
@@ -160,6 +186,22 @@ void Supervisor::start(SourceProgram program) {
     children_->sources.emplace_back(children_->loop, children_->log, children_->times, std::move(program));
 }
 
+void Supervisor::run_only(std::string_view tenant_id, std::vector<SourceProgram> programs) {
+    if (children_->stopping) return;
+    children_->sources.remove_if([](const Supervised& source) { return source.has_stopped(); });
+    for (Supervised& source : children_->sources) {
+        if (source.program().tenant_id != tenant_id) continue;
+        const auto wanted = std::ranges::find(programs, source.program().name, &SourceProgram::name);
+        if (wanted == programs.end()) {
+            source.stop();
+        } else {
+            source.become(std::move(*wanted));
+            programs.erase(wanted);
+        }
+    }
+    for (SourceProgram& program : programs) start(std::move(program));
+}
+
 std::optional<SourceHealth> Supervisor::health(std::string_view tenant_id, std::string_view name) const {
     for (const Supervised& source : children_->sources) {
         if (source.program().tenant_id == tenant_id && source.program().name == name) return source.health();
@@ -168,6 +210,7 @@ std::optional<SourceHealth> Supervisor::health(std::string_view tenant_id, std::
 }
 
 void Supervisor::stop() {
+    children_->stopping = true;
     for (Supervised& source : children_->sources) source.stop();
 }
 

@@ -52,6 +52,9 @@ public:
     ~Supervisor();
 
     void start(SourceProgram program);
+    /// Makes these the tenant's sources. One that is unchanged runs on, and one that has changed starts
+    /// again.
+    void run_only(std::string_view tenant_id, std::vector<SourceProgram> programs);
     /// Nothing for a source that was never started here.
     std::optional<SourceHealth> health(std::string_view tenant_id, std::string_view name) const;
 

@@ -92,7 +92,8 @@ TEST_CASE("a client is the rightmost address that no trusted proxy has") {
 }
 
 TEST_CASE("a bucket refills evenly up to its size") {
-    TokenBuckets buckets(2, 60'000);
+    TokenBuckets buckets(60'000);
+    buckets.set_size(2);
     CHECK((buckets.take("a", 0) && buckets.take("a", 0)));
     CHECK_FALSE(buckets.take("a", 29'000));
     CHECK(buckets.take("b", 29'000));
@@ -101,13 +102,13 @@ TEST_CASE("a bucket refills evenly up to its size") {
 }
 
 TEST_CASE("a quota slides over sixty seconds") {
-    MinuteQuota quota(2);
+    MinuteQuota quota;
     quota.count("a", 0);
     quota.count("a", 30'000);
-    CHECK_FALSE(quota.has_room("a", 59'999));
-    CHECK(quota.has_room("a", 60'000));
+    CHECK_FALSE(quota.has_room("a", 2, 59'999));
+    CHECK(quota.has_room("a", 2, 60'000));
     quota.count("a", 60'000);
-    CHECK_FALSE(quota.has_room("a", 89'999));
+    CHECK_FALSE(quota.has_room("a", 2, 89'999));
 }
 
 }  // namespace reality::test

@@ -27,8 +27,12 @@ Settings small_settings() {
 struct Books {
     explicit Books(std::int64_t index_window = 16, const Settings& settings = small_settings())
         : window(index_window) {
-        tenant.emplace(settings, false);
+        configure(settings);
         reopen();
+    }
+
+    void configure(const Settings& settings) {
+        tenant.profile = std::make_shared<Profile>(settings, Connectors{}, false);
     }
 
     void reopen() {
@@ -36,7 +40,7 @@ struct Books {
         database = sqlite::open_database(dir / "store", window);
     }
 
-    Ledger ledger() { return {*database, *tenant, 1000, entropy}; }
+    Ledger ledger() { return {*database, tenant, *tenant.profile, 1000, entropy}; }
 
     Player pair() { return confirm_pairing(ledger(), start_pairing(ledger(), {}, {})).player; }
 
@@ -51,7 +55,8 @@ struct Books {
         std::vector<Verification> delivered;
         for (const SignedSignal& signal :
              read_page(ledger(), {.player = ledger().known_player(player.id)}, 0, 1000).signals) {
-            delivered.push_back(verify_signal(signal.jws, {tenant->signer.keyring().front()}, expected, 0));
+            delivered.push_back(
+                verify_signal(signal.jws, {tenant.profile->signer.keyring().front()}, expected, 0));
         }
         return delivered;
     }
@@ -71,7 +76,7 @@ struct Books {
     TempDir dir;
     std::int64_t window;
     Entropy entropy = random_bytes;
-    std::optional<Tenant> tenant;
+    Tenant tenant;
     std::unique_ptr<Database> database;
 };
 
@@ -167,9 +172,9 @@ TEST_CASE("a waiting signal is signed again under a new key and version") {
     Books books;
     const Player player = books.pair();
     const Acceptance accepted = books.propose(player, "a");
-    Settings changed = GENERATE(true, false) ? small_settings() : books.tenant->settings;
+    Settings changed = GENERATE(true, false) ? small_settings() : books.tenant.profile->settings;
     changed.signal_version = 2;
-    books.tenant.emplace(changed, false);
+    books.configure(changed);
 
     const Verification delivered = books.delivered_to(player).at(0);
     REQUIRE(delivered.verdict == Verdict::ok);
@@ -198,7 +203,7 @@ TEST_CASE("all the writes of a failed commit fail and memory forgets them") {
 
     Acceptance last;
     const auto propose = [&](Tables& tables) {
-        last = accept_proposal({tables, *books.tenant, 1000, books.entropy},
+        last = accept_proposal({tables, books.tenant, *books.tenant.profile, 1000, books.entropy},
                                {player.id, "bell", "hook", "key"}, "token");
     };
     // The first write holds the thread, so that the next three are sure to share a commit.

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "reality/bridge/delivery/scheduler.hpp"
+#include "reality/bridge/tokens/connector_token.hpp"
+
+namespace reality {
+
+/// One directory, read and checked.
+struct TenantSetup {
+    Directory directory;
+    Settings settings;
+    Connectors connectors;
+};
+
+TenantSetup read_tenant(const Directory& directory, Needs needs = Needs::everything);
+
+/// What takes a walk through all of a tenant's players to learn.
+struct Census {
+    std::int64_t taken_at_ms = 0;
+    std::int64_t players = 0;
+    std::int64_t players_behind = 0;
+    std::int64_t unacknowledged = 0;
+    std::int64_t scheduled = 0;
+};
+
+/// A tenant, and what the loop's thread remembers of those who call it.
+struct Site {
+    Site(Runtime& runtime, const TenantSetup& setup, bool among_several);
+
+    const Settings& settings() const { return tenant.profile->settings; }
+    const Connectors& connectors() const { return tenant.profile->connectors; }
+
+    /// Reads the directory again. Throws `Error`, and changes nothing, when it is wrong.
+    void reload();
+
+    /// Nothing unless the token is whole and signed under this tenant's root.
+    std::optional<ConnectorToken> verified_token(std::string_view text);
+    /// A token for a source that this daemon runs. It is worthless once the daemon has gone.
+    std::string mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const;
+
+    Tenant tenant;
+    const Directory directory;
+    Scheduler scheduler;
+    TokenBuckets anonymous{60'000};
+    TokenBuckets failures{60'000};
+    TokenBuckets pairings{600'000};
+    std::optional<Census> census;
+
+private:
+    void size_buckets();
+
+    bool among_several_;
+    /// Lives in memory only, so that the daemon never needs `root.key`.
+    SigningKey own_root_ = SigningKey::generate();
+    LruCache<ConnectorToken> tokens_{512};
+    /// A holder can make tokens that are large once decoded, so few of those are kept.
+    LruCache<ConnectorToken> long_tokens_{8};
+};
+
+}  // namespace reality

@@ -1,0 +1,160 @@
+#include "reality/bridge/api/routes.hpp"
+#include "reality/bridge/api/service.hpp"
+
+// How the bridge is doing, for the operator and for Prometheus.
+namespace reality {
+namespace {
+
+// Other work reaches the store between two pages of players.
+constexpr std::int64_t census_page = 256;
+constexpr std::int64_t scraped_census_life_ms = 30'000;
+
+// Gives the last player counted, or 0 at the end.
+PlayerKey count_players_after(const Ledger& ledger, PlayerKey after, Census& census) {
+    const auto keys = ledger.tables.schedule().player_keys(ledger.tenant_id(), after, INT64_MAX, census_page);
+    for (const PlayerKey key : keys) {
+        const auto player = ledger.tables.find_player(key);
+        if (!player || !ledger.is_active(*player)) continue;
+        ++census.players;
+        census.players_behind += player->last_sequence > player->acknowledged ? 1 : 0;
+        census.unacknowledged += player->last_sequence - player->acknowledged;
+    }
+    census.scheduled = ledger.tables.schedule().count(ledger.tenant_id());
+    return std::ssize(keys) == census_page ? keys.back() : 0;
+}
+
+Task<Census> take_census(const Call& call) {
+    Census census{.taken_at_ms = call.now_ms()};
+    PlayerKey after = 0;
+    do {
+        after = co_await call.read(
+            [&](const Ledger& ledger) { return count_players_after(ledger, after, census); });
+    } while (after != 0);
+    call.site.census = census;
+    co_return census;
+}
+
+Json bridge_status(const Call& call, const Census& census) {
+    return JsonObject{{"gameId", call.settings().manifest.game_id},
+                      {"tenantId", call.settings().tenant()},
+                      {"manifestHash", call.settings().manifest.hash},
+                      {"kid", call.settings().event_key.kid},
+                      {"streams", call.runtime.hub.size(call.site.tenant)},
+                      {"players", census.players},
+                      {"playersBehind", census.players_behind},
+                      {"unacknowledged", census.unacknowledged},
+                      {"scheduled", census.scheduled}};
+}
+
+struct PlayerStanding {
+    Player player;
+    bool has_live_link = false;
+};
+
+Json player_status(const Call& call, const PlayerStanding& standing) {
+    const Player& player = standing.player;
+    JsonObject json{{"playerId", player.id}};
+    json.set_present("name", player.name);
+    const std::string_view link = standing.has_live_link ? "live" : "expired";
+    json.set("link", player.revoked ? "revoked" : link);
+    json.set("streams", call.runtime.hub.size(player.key));
+    json.set("accepted", player.last_sequence);
+    json.set("sent", std::max(player.acknowledged, call.runtime.hub.last_sent(player.key)));
+    json.set("acknowledged", player.acknowledged);
+    return json;
+}
+
+void expose_connectors(const Call& call, Exposition& out) {
+    out.metric("events_total", "counter", "Connectors' events, by outcome.");
+    for (const auto& [connector, outcomes] : call.metrics().events) {
+        for (const auto& [outcome, count] : outcomes)
+            out.sample(count, {{"connector", connector}, {"outcome", outcome}});
+    }
+    std::map<std::string_view, SourceHealth> sources;
+    for (const auto& [name, connector] : call.connectors()) {
+        if (auto health = call.runtime.supervisor.health(call.settings().tenant(), name))
+            sources.emplace(name, std::move(*health));
+    }
+    out.metric("source_up", "gauge", "1 while a supervised source runs and reports no trouble.");
+    for (const auto& [name, health] : sources)
+        out.sample(health.state == "running" ? 1 : 0, {{"connector", name}});
+    out.metric("source_restarts_total", "counter", "Restarts of a supervised source.");
+    for (const auto& [name, health] : sources) out.sample(health.restarts, {{"connector", name}});
+}
+
+Response metrics_response(const Call& call, const Census& census) {
+    const Metrics& metrics = call.metrics();
+    Exposition out;
+    out.metric("signals_accepted_total", "counter", "New signals and broadcasts.").sample(metrics.accepted);
+    out.metric("signals_duplicate_total", "counter", "Proposals whose dedupe key was known.")
+        .sample(metrics.duplicates);
+    out.metric("signals_delivered_total", "counter", "Signals sent by stream or poll.")
+        .sample(metrics.delivered);
+    out.metric("acknowledgements_total", "counter", "Acknowledgements taken.")
+        .sample(metrics.acknowledgements);
+    out.metric("refusals_total", "counter", "Refused requests and proposals, by error code.");
+    for (const auto& [code, count] : metrics.refusals) out.sample(count, {{"code", code}});
+    out.histogram("commit_seconds", "From queueing a write to its synced commit.", metrics.commit_time);
+    out.histogram("delivery_seconds", "From a request to its signal's reaching an open stream.",
+                  metrics.delivery_time);
+    out.metric("streams", "gauge", "Open streams and waiting polls.")
+        .sample(call.runtime.hub.size(call.site.tenant));
+    out.metric("players", "gauge", "Players who are not revoked.").sample(census.players);
+    out.metric("backlog_signals", "gauge", "Signals that are not acknowledged.")
+        .sample(census.unacknowledged);
+    out.metric("scheduled_signals", "gauge", "Delayed signals and broadcasts that wait.")
+        .sample(census.scheduled);
+    expose_connectors(call, out);
+    return {.status = 200, .content_type = "text/plain; version=0.0.4", .body = out.text()};
+}
+
+void reload_or_refuse(const Call& call) {
+    if (const auto failure = call.service.reload(call.site))
+        throw Refusal(problems::configuration, {{"message", *failure}});
+}
+
+}  // namespace
+
+Task<Response> get_status(const Call& call) {
+    call.require_operator();
+    const std::string wanted = call.request.parameter("player");
+    if (wanted.empty()) {
+        const Census census = co_await take_census(call);
+        co_return json_response(200, bridge_status(call, census));
+    }
+    const PlayerStanding standing = co_await call.read([&](const Ledger& ledger) {
+        const auto named = ledger.player_called(wanted);
+        const Player player = named ? *named : ledger.known_player(wanted);
+        return PlayerStanding{player, has_live_link(ledger, player)};
+    });
+    co_return json_response(200, player_status(call, standing));
+}
+
+Task<Response> get_metrics(const Call& call) {
+    call.require_operator();
+    const auto& census = call.site.census;
+    if (!census || std::abs(call.now_ms() - census->taken_at_ms) > scraped_census_life_ms)
+        co_await take_census(call);
+    co_return metrics_response(call, census.value());
+}
+
+Task<Response> post_reload(const Call& call) {
+    call.require_operator();
+    reload_or_refuse(call);
+    co_return Response();
+}
+
+Task<Response> post_revocation_lookup(const Call& call) {
+    const Json body = call.body();
+    call.require_operator();
+    const std::vector<std::string> ids = reading_body([&] { return Field(body)["tokenIds"].strings(); });
+    JsonArray revoked;
+    co_await call.read([&](const Ledger& ledger) {
+        for (const std::string& id : ids) {
+            if (ledger.is_revoked({id})) revoked.emplace_back(id);
+        }
+    });
+    co_return list_response("revoked", std::move(revoked));
+}
+
+}  // namespace reality
