@@ -6,19 +6,18 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/config/cli/generated.hpp"
 
 namespace reality {
 namespace {
 
 void declare_option(CLI::App& app, const Option& option) {
-    const std::string help =
-        option.help +
-        (option.fallback && !option.fallback->empty() ? " (default: " + *option.fallback + ")" : "");
-    const bool is_flag = option.value_name.empty() && option.name.starts_with("--");
-    CLI::Option* declared = is_flag ? app.add_flag(option.name, help)
-                                    : app.add_option(option.name, help)->type_name(option.value_name);
-    if (is_flag && !option.takes_optional_value) declared->disable_flag_override();
+    const std::string help = help_with_default(option);
+    CLI::Option* declared = is_flag(option) ? app.add_flag(option.name, help)
+                                            : app.add_option(option.name, help)->type_name(option.value_name);
+    if (is_flag(option) && !option.takes_optional_value) declared->disable_flag_override();
     declared->required(option.required);
 }
 
@@ -80,19 +79,46 @@ std::vector<std::string> words_for_cli11(int argc, const char* const* argv) {
     return words;
 }
 
+Option generate_option() {
+    return {"--generate", "KIND",
+            "Print the manual page (man), or completion for a shell (bash, fish or zsh)"};
+}
+
+std::string generated_text(const Command& program, const std::string& kind) {
+    if (kind == "man") return manual_page(program);
+    if (kind == "bash") return bash_completion(program);
+    if (kind == "fish") return fish_completion(program);
+    if (kind == "zsh") return zsh_completion(program);
+    throw UsageError("--generate: expected man, bash, fish or zsh, got " + in_quotes(kind));
+}
+
 }  // namespace
+
+std::vector<Option> program_options() {
+    return {{"--help", "", "Print the help"}, {"--version", "", "Print the version"}, generate_option()};
+}
+
+std::string help_with_default(const Option& option) {
+    const bool has_default = option.fallback && !option.fallback->empty();
+    return option.help + (has_default ? " (default: " + *option.fallback + ")" : "");
+}
 
 int run_program(const Command& program, int argc, const char* const* argv) {
     const std::string see_help = "; see " + program.name + " --help";
     try {
         CLI::App app(program.summary, program.name);
         app.set_version_flag("--version", program.name + " " + REALITY_VERSION);
+        declare_option(app, generate_option());
         declare_command(app, program);
         const int own_words = start_of_rest(program, argc, argv);
         try {
             app.parse(words_for_cli11(own_words, argv));
         } catch (const CLI::Success& answered) {
             return app.exit(answered);
+        }
+        if (const auto& kinds = app.get_option("--generate")->results(); !kinds.empty()) {
+            print_line(trim(generated_text(program, kinds.front())));
+            return exit_done;
         }
         return run_chosen(app, program, {argv + std::min(own_words + 1, argc), argv + argc});
     } catch (const CLI::ParseError& error) {
