@@ -12,9 +12,18 @@ build_packages=(
 demo_packages=(curl:curl jq:jq openssl:openssl)
 node_packages=(ca-certificates node:nodejs npm:npm)
 mono_packages=(mcs:mono-mcs mono:mono-runtime)
-test_packages=(nginx:nginx-light prlimit:util-linux python3:python3)
+package_packages=(dpkg-shlibdeps:dpkg-dev)
+test_packages=(
+    caddy:caddy fish:fish git:git groff:groff-base nginx:nginx-light prlimit:util-linux python3:python3
+    systemd-analyze:systemd zsh:zsh
+)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
 bench_packages=(redis-server:redis-server)
+
+# Debian starts and enables a server as it installs it. Ours are only ever run by a test, on a port of its own.
+declare -A service_of=([caddy]=caddy.service [nginx-light]=nginx.service [redis-server]=redis-server.service)
+
+runs_systemd() { [[ -d /run/systemd/system ]]; }
 
 is_present() {
     if [[ $1 == *:* ]]; then
@@ -26,7 +35,7 @@ is_present() {
 
 # install_missing GROUP…, where a group is the first word of a list above.
 install_missing() {
-    local group entry list missing=() as_root=()
+    local group entry list missing=() as_root=() services=() status=0
     for group in "$@"; do
         list="${group}_packages[@]"
         for entry in "${!list}"; do
@@ -42,6 +51,18 @@ install_missing() {
     ((EUID == 0)) || as_root=(sudo)
     echo "Installing${as_root:+ with sudo}: ${missing[*]}" >&2
     "${as_root[@]}" apt-get update -qq
+
+    for entry in "${missing[@]}"; do
+        entry=${service_of[$entry]:-}
+        # A unit that exists already is the developer's own.
+        if [[ $entry ]] && runs_systemd && ! systemctl cat "$entry" &>/dev/null; then services+=("$entry"); fi
+    done
+    ((${#services[@]} == 0)) || "${as_root[@]}" systemctl --quiet mask --runtime "${services[@]}"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null || status=$?
+    for entry in "${services[@]}"; do
+        "${as_root[@]}" systemctl --quiet unmask --runtime "$entry"
+        "${as_root[@]}" systemctl --quiet disable --now "$entry" || echo "Could not disable $entry." >&2
+    done
+    return "$status"
 }
