@@ -1,5 +1,5 @@
-# `cmake --install`, in the components runtime, development and programs. No installed file names the prefix,
-# so the tree can be moved.
+# `cmake --install`, in the components runtime, development programs, service and documentation. Only the
+# systemd units name the prefix, so the rest of the tree can be moved.
 
 include(CMakePackageConfigHelpers)
 
@@ -33,5 +33,5 @@ _reality_pkg_config(reality "" "-L\${libdir} -lreality")
 _reality_pkg_config(reality-static "libcurl libsodium libutf8proc" "\${libdir}/libreality.a -l${cxx_runtime} -pthread")
 
 if(NOT REALITY_CLIENT_ONLY)
-    install(TARGETS reality-bridge reality-connector reality-game COMPONENT programs)
+    include(cmake/InstallPrograms.cmake)
 endif()
