@@ -10,11 +10,17 @@ namespace {
 // Timers run on a steady clock and due times on the wall's, which may be set or may sleep.
 constexpr std::int64_t schedule_sleep_ms_max = 10'000;
 constexpr std::int64_t schedule_retry_ms = 2000;
+constexpr std::int64_t retention_share_pause_ms = 5;
+constexpr std::int64_t retention_pass_pause_ms = 3'600'000;
 
 }  // namespace
 
 Scheduler::Scheduler(Runtime& runtime, Tenant& tenant)
-    : runtime_(runtime), tenant_(tenant), timer_(runtime.loop.make_timer([this] { release(); })) {
+    : runtime_(runtime),
+      tenant_(tenant),
+      timer_(runtime.loop.make_timer([this] { release(); })),
+      retention_timer_(runtime.loop.make_timer([this] { prune(); })) {
+    retention_timer_->start(0);
     expect(0);
 }
 
@@ -40,6 +46,27 @@ Detached Scheduler::release() {
     }
     releasing_ = false;
     if (const auto next_at_ms = std::exchange(next_at_ms_, std::nullopt)) expect(*next_at_ms);
+}
+
+Detached Scheduler::prune() {
+    try {
+        pass_ = co_await runtime_.write(tenant_, [this](const Ledger& ledger) {
+            const Limits& limits = ledger.limits();
+            if (limits.retention_days == 0) return RetentionPass{.finished = true};
+            return prune_share(
+                ledger.tables,
+                Retention(ledger.tenant_id(), ledger.now_ms, limits.retention_days, limits.dedupe_days),
+                pass_);
+        });
+    } catch (const std::exception& error) {
+        runtime_.log.error("retention.failed", {{"reason", error.what()}});
+        pass_.finished = true;
+    }
+    if (retention_timer_)
+        retention_timer_->start(pass_.finished ? retention_pass_pause_ms : retention_share_pause_ms);
+    if (!pass_.finished) co_return;
+    if (pass_.pruned > 0) runtime_.log.info("retention.finished", {{"pruned", pass_.pruned}});
+    pass_ = {};
 }
 
 }  // namespace reality

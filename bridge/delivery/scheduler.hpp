@@ -1,27 +1,35 @@
 #pragma once
 
 #include "reality/bridge/delivery/runtime.hpp"
+#include "reality/bridge/ledger/upkeep.hpp"
 
 namespace reality {
 
 /// Releases one tenant's delayed signals and broadcasts when they are due, starting with whatever an
 /// earlier run left. It has one share in the store's queue at a time, so proposals pass between the shares.
+/// Retention runs the same way.
 class Scheduler {
 public:
     Scheduler(Runtime& runtime, Tenant& tenant);
 
     /// Call it after committing something that is due at that time.
     void expect(std::int64_t due_at_ms);
-    void stop() { timer_.reset(); }
+    void stop() {
+        timer_.reset();
+        retention_timer_.reset();
+    }
 
 private:
     Detached release();
+    Detached prune();
 
     Runtime& runtime_;
     Tenant& tenant_;
     std::unique_ptr<Timer> timer_;
     std::optional<std::int64_t> next_at_ms_;
     bool releasing_ = false;
+    std::unique_ptr<Timer> retention_timer_;
+    RetentionPass pass_;
 };
 
 }  // namespace reality

@@ -19,7 +19,7 @@ public:
         const std::string handled = ledger_.private_hash({"event", connector_, event_.id});
         if (is_replay() || tables_.find_mark(handled)) return {EventOutcome::duplicate};
         EventResult result = act();
-        if (has_effect(result.outcome)) tables_.add_mark(handled, "", ledger_.now_ms);
+        if (has_effect(result.outcome)) tables_.add_mark(ledger_.tenant_id(), handled, "", ledger_.now_ms);
         return result;
     }
 
@@ -36,7 +36,7 @@ private:
         const std::string content =
             ledger_.private_hash({event_.id, event_.kind, event_.sender, event_.text});
         if (const auto first = tables_.find_mark(mark)) return *first != content;
-        tables_.add_mark(mark, content, ledger_.now_ms);
+        tables_.add_mark(ledger_.tenant_id(), mark, content, ledger_.now_ms);
         return false;
     }
 

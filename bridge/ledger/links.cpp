@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reality/bridge/ledger/upkeep.hpp"
 #include "reality/transport/wire/names.hpp"
 
 namespace reality {
@@ -44,6 +45,7 @@ bool has_live_link(const Ledger& ledger, const Player& player) {
 }
 
 void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through) {
+    if (through) link.player = pad_restored(ledger, link.player, *through);
     if (!through || *through < 0 || *through > link.player.last_sequence) {
         throw Refusal(problems::shape, {{"message", "through: expected an integer from 0 to " +
                                                         std::to_string(link.player.last_sequence)}});
@@ -80,6 +82,21 @@ StoredSignal filler_for(const Player& player, std::int64_t sequence) {
             .received_at_ms = player.created_at_ms};
 }
 
+std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
+                                         const std::vector<StoredSignal>& stored, std::int64_t after,
+                                         std::int64_t through) {
+    std::vector<std::int64_t> lost;
+    if (std::ssize(stored) == through - after) return lost;
+    const auto gaps = tables.gaps_of(player, after, through);
+    for (std::int64_t sequence = after + 1; sequence <= through; ++sequence) {
+        const auto gap = std::ranges::lower_bound(gaps, sequence, {}, &Gap::last);
+        if ((gap == gaps.end() || gap->first > sequence) &&
+            !std::ranges::binary_search(stored, sequence, {}, &StoredSignal::sequence))
+            lost.push_back(sequence);
+    }
+    return lost;
+}
+
 Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t limit) {
     Page page{.link = std::move(link)};
     const Player& player = page.link.player;
@@ -88,10 +105,10 @@ Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t
     if (through == after) return page;
 
     const auto stored = ledger.tables.read_signals(player.key, after, through);
+    page.lost = lost_sequences(ledger.tables, player.key, stored, after, through);
     auto next = stored.begin();
     for (std::int64_t sequence = after + 1; sequence <= through; ++sequence) {
         const bool is_stored = next != stored.end() && next->sequence == sequence;
-        if (!is_stored) page.lost.push_back(sequence);
         page.signals.push_back({sequence, ledger.signer().deliverable(
                                               player, is_stored ? *next++ : filler_for(player, sequence))});
     }

@@ -35,11 +35,16 @@ struct SignedSignal {
 /// Stands for a signal that was damaged or is gone. It is the same each time.
 StoredSignal filler_for(const Player& player, std::int64_t sequence);
 
+/// The sequences of a range that are neither among its `stored` signals nor in a recorded gap.
+std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
+                                         const std::vector<StoredSignal>& stored, std::int64_t after,
+                                         std::int64_t through);
+
 struct Page {
     Link link;
     /// Consecutive, from the cursor on.
     std::vector<SignedSignal> signals;
-    /// The sequences among them that are fillers.
+    /// The sequences among them that are fillers for damage.
     std::vector<std::int64_t> lost;
 };
 

@@ -45,6 +45,15 @@ void check_quota(const Ledger& ledger, const std::string& quota_key) {
         throw Refusal(problems::quota);
 }
 
+// Broadcasts and fillers stand outside the limit.
+void check_backlog(const Ledger& ledger, const Player& player) {
+    std::int64_t pending = player.last_sequence - player.acknowledged - player.unacknowledged_broadcasts;
+    if (pending < ledger.limits().pending_per_player) return;
+    for (const Gap& gap : ledger.tables.gaps_of(player.key, player.acknowledged, player.last_sequence))
+        pending -= gap.last - gap.first + 1;
+    if (pending >= ledger.limits().pending_per_player) throw Refusal(problems::pending);
+}
+
 void use_quota(const Ledger& ledger, const std::string& quota_key) {
     if (quota_key.empty()) return;
     ledger.tenant.quota.count(quota_key, ledger.now_ms);
@@ -66,7 +75,7 @@ Acceptance accept_broadcast(const Ledger& ledger, const Proposal& proposal, cons
         return {.id = std::move(*first_id), .duplicate = true};
     check_quota(ledger, quota_key);
     Acceptance accepted = add_to_schedule(ledger, proposal, std::nullopt);
-    ledger.tables.connectors().add_mark(mark, accepted.id, ledger.now_ms);
+    ledger.tables.connectors().add_mark(ledger.tenant_id(), mark, accepted.id, ledger.now_ms);
     return accepted;
 }
 
@@ -84,9 +93,7 @@ Acceptance accept_for_player(const Ledger& ledger, const Proposal& proposal, con
             return {.id = std::move(*waiting_id), .duplicate = true};
     }
     check_quota(ledger, quota_key);
-    if (player.last_sequence - player.acknowledged - player.unacknowledged_broadcasts >=
-        ledger.limits().pending_per_player)
-        throw Refusal(problems::pending);
+    check_backlog(ledger, player);
 
     if (due_time(ledger, proposal) > ledger.now_ms) return add_to_schedule(ledger, proposal, key);
     StoredSignal signal = new_signal(ledger, proposal);

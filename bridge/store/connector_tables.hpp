@@ -41,7 +41,7 @@ public:
     virtual ~ConnectorTables() = default;
 
     /// The store's own secret, under which senders and event ids are hashed.
-    virtual const std::string& hashing_key() = 0;
+    virtual const std::string& hashing_key(std::string_view tenant_id = "default") = 0;
 
     virtual std::optional<SenderLink> find_sender(std::string_view hash) = 0;
     /// Oldest first.
@@ -51,7 +51,12 @@ public:
 
     /// A mark says that something has been seen, and holds a small value.
     virtual std::optional<std::string> find_mark(std::string_view hash) = 0;
-    virtual void add_mark(std::string_view hash, std::string_view value, std::int64_t now_ms) = 0;
+    virtual void add_mark(std::string_view tenant_id, std::string_view hash, std::string_view value,
+                          std::int64_t now_ms) = 0;
+    /// Looks at the `limit` marks after `after_hash`, and forgets the tenant's from before that time.
+    /// Returns where to go on, or nothing at the end.
+    virtual std::optional<std::string> forget_marks(std::string_view tenant_id, std::int64_t before_ms,
+                                                    std::string_view after_hash, std::int64_t limit) = 0;
 
     /// A checkpoint is JSON text.
     virtual std::optional<std::string> find_checkpoint(std::string_view tenant_id,

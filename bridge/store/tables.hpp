@@ -23,6 +23,8 @@ public:
     virtual std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) = 0;
     virtual std::optional<Player> find_player(PlayerKey key) = 0;
     virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) = 0;
+    /// The player, of any tenant, with the next higher key.
+    virtual std::optional<Player> player_after(PlayerKey key) = 0;
     virtual PlayerKey add_player(const Player& player) = 0;
     /// Writes what can change: name, origin, revocation, and what is acknowledged, pruned and restored.
     virtual void update_player(const Player& player) = 0;

@@ -21,6 +21,8 @@ struct Limits {
     std::int64_t wrong_codes_per_sender = 5;
     std::int64_t senders_per_player = 64;
     std::int64_t history_events = 10'000;
+    std::int64_t retention_days = 0;
+    std::int64_t dedupe_days = 365;
 
     std::int64_t pairing_ms = 600'000;
     std::int64_t pending_pairings = 1000;

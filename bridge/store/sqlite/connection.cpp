@@ -1,5 +1,6 @@
 #include "reality/bridge/store/sqlite/connection.hpp"
 
+#include <memory>
 #include <system_error>
 
 #include <sqlite3.h>
@@ -70,11 +71,11 @@ void Rows::bind(Blob blob) {
         connection_.fail();
 }
 
-Connection::Connection(const std::string& path) {
+Connection::Connection(const std::string& path, Access access) {
     // Counting allocations would take a global lock for each one.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    const int result =
-        sqlite3_open_v2(path.c_str(), &handle_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int mode = access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    const int result = sqlite3_open_v2(path.c_str(), &handle_, mode | SQLITE_OPEN_NOMUTEX, nullptr);
     if (result != SQLITE_OK) {
         sqlite3_close(handle_);
         throw StorageError(sqlite3_errstr(result));
@@ -98,6 +99,19 @@ std::int64_t Connection::last_row_id() const {
 void Connection::rollback() noexcept {
     // After some failures SQLite has already rolled back.
     if (sqlite3_get_autocommit(handle_) == 0) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Connection::copy_to(Connection& target,
+                         const std::function<void(std::int64_t, std::int64_t)>& progress) {
+    const std::unique_ptr<sqlite3_backup, decltype(&sqlite3_backup_finish)> copy(
+        sqlite3_backup_init(target.handle_, "main", handle_, "main"), sqlite3_backup_finish);
+    if (!copy) target.fail();
+    for (int result = SQLITE_OK; result != SQLITE_DONE;) {
+        result = sqlite3_backup_step(copy.get(), 1024);
+        if (result != SQLITE_OK && result != SQLITE_DONE) throw StorageError(sqlite3_errstr(result));
+        const int total = sqlite3_backup_pagecount(copy.get());
+        progress(total - sqlite3_backup_remaining(copy.get()), total);
+    }
 }
 
 sqlite3_stmt* Connection::prepared(const char* sql) {

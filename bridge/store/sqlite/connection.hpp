@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ namespace reality::sqlite {
 struct Blob {
     std::string_view bytes;
 };
+
+enum class Access { read_write, read_only };
 
 class Connection;
 
@@ -70,7 +73,7 @@ private:
 /// Every `sql` must be a literal: statements are remembered by its address, and data never enters it.
 class Connection {
 public:
-    explicit Connection(const std::string& path);
+    explicit Connection(const std::string& path, Access access = Access::read_write);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
@@ -103,6 +106,9 @@ public:
     void run_script(const std::string& sql);
     std::int64_t last_row_id() const;
     void rollback() noexcept;
+    /// Copies the database, as the open transaction sees it, into an empty one. Reports pages as it goes.
+    void copy_to(Connection& target,
+                 const std::function<void(std::int64_t done, std::int64_t total)>& progress);
 
 private:
     friend class Rows;

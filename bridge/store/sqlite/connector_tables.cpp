@@ -18,9 +18,18 @@ SenderLink take_sender(Rows& row) {
 class SqliteConnectorTables final : public ConnectorTables {
 public:
     explicit SqliteConnectorTables(Connection& connection)
-        : connection_(connection), hashing_key_(connection.text("SELECT sender_key FROM store").value()) {}
+        : connection_(connection), hashing_key_(connection.text("SELECT sender_key FROM store").value()) {
+        Rows rows = connection.query("SELECT tenant_id, sender_key FROM sender_keys");
+        while (rows.next()) {
+            const std::string tenant_id = rows.take_string();
+            merged_keys_[tenant_id] = rows.take_string();
+        }
+    }
 
-    const std::string& hashing_key() override { return hashing_key_; }
+    const std::string& hashing_key(std::string_view tenant_id) override {
+        const auto merged = merged_keys_.find(tenant_id);
+        return merged == merged_keys_.end() ? hashing_key_ : merged->second;
+    }
 
     std::optional<SenderLink> find_sender(std::string_view hash) override {
         Rows row = connection_.query(
@@ -50,9 +59,22 @@ public:
         return connection_.text("SELECT value FROM marks WHERE hash = ?", Blob{hash});
     }
 
-    void add_mark(std::string_view hash, std::string_view value, std::int64_t now_ms) override {
-        connection_.execute("INSERT INTO marks (hash, value, at) VALUES (?, ?, ?)", Blob{hash}, Blob{value},
-                            now_ms);
+    void add_mark(std::string_view tenant_id, std::string_view hash, std::string_view value,
+                  std::int64_t now_ms) override {
+        connection_.execute("INSERT INTO marks VALUES (?, ?, ?, ?)", Blob{hash}, Blob{value}, now_ms,
+                            tenant_id);
+    }
+
+    std::optional<std::string> forget_marks(std::string_view tenant_id, std::int64_t before_ms,
+                                            std::string_view after_hash, std::int64_t limit) override {
+        auto last = connection_.text(
+            "SELECT max(hash) FROM (SELECT hash FROM marks WHERE hash > ? ORDER BY hash LIMIT ?)",
+            Blob{after_hash}, limit);
+        if (last) {
+            connection_.execute("DELETE FROM marks WHERE hash > ? AND hash <= ? AND tenant_id = ? AND at < ?",
+                                Blob{after_hash}, Blob{*last}, tenant_id, before_ms);
+        }
+        return last;
     }
 
     std::optional<std::string> find_checkpoint(std::string_view tenant_id,
@@ -99,6 +121,7 @@ public:
 private:
     Connection& connection_;
     std::string hashing_key_;
+    std::map<std::string, std::string, std::less<>> merged_keys_;
 };
 
 class SqliteScheduleTables final : public ScheduleTables {

@@ -40,7 +40,7 @@ struct Memory {
     std::set<std::string, std::less<>> revoked_tokens;
 };
 
-class SqliteDatabase final : public Database {
+class SqliteDatabase final : public StoreFile {
 public:
     SqliteDatabase(FileLock lock, const std::string& path, std::int64_t index_window)
         : lock_(std::move(lock)), connection_(path), index_window_(index_window) {
@@ -48,6 +48,19 @@ public:
         memory();
         // Only now, or reading the window would fill the cache with rows that nobody will ask for.
         connection_.run_script("PRAGMA cache_size = -16384");
+    }
+
+    explicit SqliteDatabase(const std::string& path)
+        : connection_(path, Access::read_only), index_window_(SignalLog::window_default) {
+        connection_.run_script("BEGIN");
+        if (read_schema(connection_) < latest_schema())
+            throw Error("has an older schema; `reality-bridge migrate` brings it up to date");
+        memory();
+    }
+
+    Connection& connection() override { return connection_; }
+    bool has_row(PlayerKey player, std::int64_t sequence) override {
+        return memory().signals.has_row(player, sequence);
     }
 
     std::string_view kind() const override { return "sqlite"; }
@@ -103,6 +116,10 @@ public:
     std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
         return find_player(
             connection_.integer("SELECT key FROM players WHERE tenant_id = ? AND name = ?", tenant_id, name));
+    }
+
+    std::optional<Player> player_after(PlayerKey key) override {
+        return find_player(connection_.integer("SELECT min(key) FROM players WHERE key > ?", key));
     }
 
     PlayerKey add_player(const Player& player) override {
@@ -271,7 +288,7 @@ private:
         return memory().players.find(tenant_scoped(player.tenant_id, player.id));
     }
 
-    FileLock lock_;
+    std::optional<FileLock> lock_;
     Connection connection_;
     std::int64_t index_window_;
     std::optional<Memory> memory_;
@@ -279,7 +296,11 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Database> open_database(const std::string& path, std::int64_t index_window) {
+std::unique_ptr<StoreFile> open_snapshot(const std::string& path) {
+    return naming_source(path, [&] { return std::make_unique<SqliteDatabase>(path); });
+}
+
+std::unique_ptr<StoreFile> open_database(const std::string& path, std::int64_t index_window) {
     auto lock = FileLock::try_take(path + ".lock");
     if (!lock) throw Error(path + ": is in use by another bridge that is running");
     if (::access(path.c_str(), F_OK) != 0) {

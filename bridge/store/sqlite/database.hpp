@@ -7,9 +7,20 @@
 
 namespace reality::sqlite {
 
+/// What the tools that work on a whole store need besides its tables.
+class StoreFile : public Database {
+public:
+    virtual Connection& connection() = 0;
+    /// True when the sequence has a row, even a damaged one.
+    virtual bool has_row(PlayerKey player, std::int64_t sequence) = 0;
+};
+
+/// The store as it is now, for reading only. A bridge may go on writing to it.
+std::unique_ptr<StoreFile> open_snapshot(const std::string& path);
+
 /// Opens the store at `path`, creating it with mode 0600 and migrating it as needed. One process may have
 /// it open at a time. Throws `Error`, beginning with the path.
-std::unique_ptr<Database> open_database(const std::string& path,
-                                        std::int64_t index_window = SignalLog::window_default);
+std::unique_ptr<StoreFile> open_database(const std::string& path,
+                                         std::int64_t index_window = SignalLog::window_default);
 
 }  // namespace reality::sqlite

@@ -190,17 +190,25 @@ CREATE TABLE sender_keys (
 
 }  // namespace
 
-void prepare_schema(Connection& connection) {
+std::int64_t latest_schema() {
+    return std::ssize(migrations);
+}
+
+std::int64_t read_schema(Connection& connection) {
     const bool is_new = connection.integer("SELECT count(*) FROM sqlite_schema") == 0;
     if (!is_new && connection.integer("PRAGMA application_id") != application_id) {
         throw Error("is another program's database; name a file that does not exist yet");
     }
-    std::int64_t version = connection.integer("PRAGMA user_version");
+    const std::int64_t version = connection.integer("PRAGMA user_version");
     if (version > std::ssize(migrations)) {
         throw Error("has schema " + std::to_string(version) +
                     ", from a newer release; this one reads up to " + std::to_string(migrations.size()));
     }
+    return version;
+}
 
+void prepare_schema(Connection& connection) {
+    std::int64_t version = read_schema(connection);
     connection.run_script(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store "
         "= MEMORY;"

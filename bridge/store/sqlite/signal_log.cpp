@@ -90,6 +90,13 @@ std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, 
     return signals;
 }
 
+bool SignalLog::has_row(PlayerKey player, std::int64_t sequence) {
+    return std::ranges::count(recent_entries(player), sequence, &Entry::sequence) > 0 ||
+           row_at(connection_.integer(
+               "SELECT position FROM signals_by_sequence WHERE player = ? AND sequence = ?", player,
+               sequence));
+}
+
 std::vector<Gap> SignalLog::gaps(PlayerKey player, std::int64_t after, std::int64_t through) {
     std::vector<Gap> found;
     Rows rows = connection_.query(

@@ -26,6 +26,7 @@ public:
     std::int64_t last_sequence(PlayerKey player);
     std::optional<StoredSignal> find(PlayerKey player, std::string_view dedupe_key);
     std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
+    bool has_row(PlayerKey player, std::int64_t sequence);
     std::vector<Gap> gaps(PlayerKey player, std::int64_t after, std::int64_t through);
 
     void skip_to(PlayerKey player, std::int64_t sequence);
