@@ -21,7 +21,7 @@ struct OpenedStore {
     std::vector<std::string> notes;
 };
 
-/// Opens that store for writing.
+/// Opens that store for writing. When it does not exist yet, what a quest'n'click Bridge left is imported.
 OpenedStore open_store(const Arguments& arguments, const Directory& directory, const Settings& settings);
 
 /// The subcommands that move a store.

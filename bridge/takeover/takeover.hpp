@@ -21,6 +21,33 @@ struct Imported {
     std::vector<std::string> notes;
 };
 
+/// A process of the reference may still write to the store. Asking again later may work.
+class ReferenceInUse : public Error {
+public:
+    using Error::Error;
+};
+
+inline constexpr std::int64_t reference_schema_latest = 5;
+
+/// A journal or a SQLite file of the reference.
+struct ReferenceStore {
+    std::string path;
+    /// A journal does not name its tenant, and a database does.
+    std::optional<std::string> journal_tenant_id;
+};
+
+/// True for a SQLite file with the reference's tables. Throws `Error` for one that cannot be read.
+bool is_reference_database(const std::string& path);
+
+/// Makes a store at `store_path` from all of `source`, or throws and makes none.
+Imported take_over(const ReferenceStore& source, const std::string& store_path);
+
+/// Adds a journal to a store that may hold other tenants, in one transaction.
+Imported add_journal(const ReferenceStore& journal, Database& database);
+
+/// False when `source` has changed since `take_over` made that store, or the store was not made from it.
+bool is_taken_over(const ReferenceStore& source, const std::string& store_path);
+
 /// Looks at the start of the file only.
 bool is_reference_backup(const std::string& path);
 
