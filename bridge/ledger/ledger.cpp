@@ -14,7 +14,7 @@ std::string Ledger::private_hash(std::initializer_list<std::string_view> parts) 
     std::string text(tenant_id());
     for (const std::string_view part : parts)
         text.append("/").append(std::to_string(part.size())).append(":").append(part);
-    return hmac_sha256(tables.connectors().hashing_key(), text).substr(0, 20);
+    return hmac_sha256(tables.connectors().hashing_key(tenant_id()), text).substr(0, 20);
 }
 
 std::optional<Player> Ledger::player_called(std::string_view id_or_name) const {

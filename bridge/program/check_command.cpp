@@ -1,7 +1,8 @@
 #include <sys/stat.h>
 
 #include "reality/bridge/program/commands.hpp"
-#include "reality/bridge/tokens/connector_token.hpp"
+#include "reality/bridge/program/grants.hpp"
+#include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 #include "reality/codec/text/time.hpp"
 
@@ -9,7 +10,6 @@ namespace reality {
 namespace {
 
 std::optional<std::string> webhook_trouble(const DemoWebhook& hook, const Settings& settings) {
-    constexpr std::int64_t notice_days = 7;
     if (hook.signals.empty()) return "maps no event";
     try {
         const ConnectorToken token = ConnectorToken::verify(hook.token, settings.root_public_key);
@@ -18,8 +18,8 @@ std::optional<std::string> webhook_trouble(const DemoWebhook& hook, const Settin
                                       wall_clock_ms() + days * day_ms},
                                      {"p-0000000000000000", hook.source, hook.signals.begin()->second});
         };
-        if (works_in(notice_days)) return std::nullopt;
-        return works_in(0) ? "its token expires within a week"
+        if (works_in(token_notice_days)) return std::nullopt;
+        return works_in(0) ? "its token expires within a week; run tokens --renew"
                            : "its token has expired, or does not allow its signals to any player";
     } catch (const Error& error) {
         return std::string("its token is unusable: ") + error.what();
@@ -67,6 +67,15 @@ std::vector<std::string> directory_warnings(const Directory& directory, const Se
     for (const auto& [name, hook] : settings.webhooks) {
         if (const auto trouble = webhook_trouble(hook, settings))
             warnings.push_back("webhooks." + name + ": " + *trouble);
+    }
+    try {
+        for (const KnownToken& token : recorded_grants(directory)) {
+            if (token.expires_soon(wall_clock_ms()))
+                warnings.push_back("the token of " + in_quotes(token.holder) + " expires " +
+                                   to_rfc3339(*token.expires_at_ms));
+        }
+    } catch (const Error& error) {
+        warnings.emplace_back(error.what());
     }
     std::vector<std::string_view> secret_files{Directory::config_name, Directory::root_key_name,
                                                Directory::admin_token_name};

@@ -14,8 +14,17 @@ Command check_command();
 Command pair_command();
 Command send_command();
 Command connector_command();
+Command reload_command();
+Command manifest_command();
+Command rotate_command();
+Command revoke_command();
+Command tokens_command();
+Command status_command();
+
+int list_connectors(const Arguments& arguments);
 
 Option directory_option();
+Manifest read_manifest_file(const std::string& path);
 
 /// The settings' own warnings, and those that take tokens, files or the clock to find.
 std::vector<std::string> directory_warnings(const Directory& directory, const Settings& settings,

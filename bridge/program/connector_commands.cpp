@@ -68,7 +68,9 @@ void explain_added(const Directory& directory, const Settings& settings, const C
     if (connector.rules.empty())
         print_warning("it sends nothing until it has rules; add them under connectors." + connector.name +
                       ".rules");
-    print_line("   It takes effect when the bridge next starts.");
+    print_line(is_daemon_running(directory)
+                   ? "   The running bridge has it now. After an edit, run reality-bridge reload."
+                   : "   It takes effect when the bridge starts.");
 }
 
 int run_connector_add(const Arguments& arguments) {
@@ -76,33 +78,30 @@ int run_connector_add(const Arguments& arguments) {
     const std::string& name = arguments.text("NAME");
     if (!is_hook_name(name))
         throw Error(in_quotes(name) + ": a connector's name has 1 to 64 letters, digits, _ or -");
-    JsonObject connectors = directory.read_settings().connectors.as_object();
-    if (connectors.contains(name))
-        throw Error(directory.file(Directory::config_name) + ": connectors." + name +
-                    " exists; edit it there");
-
     const Provider* provider = find_provider(arguments.text("TYPE"));
     const JsonObject entry = entry_from_flags(arguments, provider != nullptr);
-    connectors.set(name, entry);
-    Json document = directory.read_document();
-    document.as_object().set_present("publicUrl", arguments.find("--public-url"));
-    document.as_object().set("connectors", connectors);
-    // Only the new entry is checked: another's secret may be in a variable that only the daemon has.
-    Settings settings = read_settings(document);
-    settings.connectors = JsonObject{{name, entry}};
-
     const std::string secret_name = name + ".secret";
     const bool makes_secret = provider != nullptr && !arguments.has("--secret-file") &&
                               !arguments.has("--secret-env") && !directory.has(secret_name);
-    if (makes_secret) directory.write_secret(secret_name, provider->make_secret());
+    Settings settings;
     Connectors added;
     try {
-        added = read_connectors(directory, settings);
+        change_settings(directory, [&](Settings& current) {
+            if (current.connectors.find(name))
+                throw Error(directory.file(Directory::config_name) + ": connectors." + name +
+                            " exists; edit it there");
+            if (arguments.has("--public-url")) current.public_url = arguments.text("--public-url");
+            current.connectors.as_object().set(name, entry);
+            if (makes_secret) directory.write_secret(secret_name, provider->make_secret());
+            // Only the new entry's secret is read: another's may be in a variable that only the daemon has.
+            settings = read_settings(settings_json(current));
+            settings.connectors = JsonObject{{name, entry}};
+            added = read_connectors(directory, settings);
+        });
     } catch (const Error&) {
         if (makes_secret) native_file_system().remove(directory.file(secret_name));
         throw;
     }
-    directory.write_document(document);
     explain_added(directory, settings, added.at(name), makes_secret ? directory.file(secret_name) : "");
     return exit_done;
 }
@@ -118,35 +117,13 @@ void print_live_state(const Json& live) {
     if (live.find("lastError")) print_line("   last error: " + in_quotes(live["lastError"].text()));
 }
 
-int run_connector_list(const Arguments& arguments) {
-    const Directory directory(arguments.text("--dir"));
-    const Settings settings = directory.read_settings();
-    const Connectors connectors = read_connectors(directory, settings, Needs::rules_only);
-    if (connectors.empty()) print_line("No connector yet; see `reality-bridge connector add --help`.");
-    const Json running = is_daemon_running(directory)
-                             ? call_daemon(directory, "GET", "/v1/admin/connectors")["connectors"]
-                             : Json(JsonArray());
-    for (const auto& [name, connector] : connectors) {
-        const std::string where = connector.provider != nullptr || connector.remote
-                                      ? connector_url(settings, connector)
-                                      : join(connector.command, " ");
-        print_line(
-            join(std::array{name, connector.type, std::to_string(connector.rules.size()) + " rule(s)", where},
-                 "  "));
-        for (const Json& live : running.as_array()) {
-            if (live["name"] == name) print_live_state(live);
-        }
-    }
-    return exit_done;
-}
-
 int run_connector_history(const Arguments& arguments) {
     const std::string name = arguments.find("NAME").value_or("");
     if (!name.empty() && !is_hook_name(name)) throw Error(in_quotes(name) + " is no connector's name");
     const std::string query =
         "?connector=" + name + "&limit=" + std::to_string(arguments.integer("--limit", 1, 1000));
     JsonArray events =
-        call_daemon(Directory(arguments.text("--dir")), "GET", "/v1/admin/history" + query)["events"]
+        call_bridge(Directory(arguments.text("--dir")), "GET", "/v1/admin/history" + query)["events"]
             .as_array();
     if (events.empty()) print_line("No event yet.");
     std::ranges::reverse(events);
@@ -262,12 +239,34 @@ Command connector_add_command() {
 
 }  // namespace
 
+int list_connectors(const Arguments& arguments) {
+    const Directory directory(arguments.text("--dir"));
+    const Settings settings = directory.read_settings();
+    const Connectors connectors = read_connectors(directory, settings, Needs::rules_only);
+    if (connectors.empty()) print_line("No connector yet; see `reality-bridge connector add --help`.");
+    const Json running = is_daemon_running(directory)
+                             ? call_bridge(directory, "GET", "/v1/admin/connectors")["connectors"]
+                             : Json(JsonArray());
+    for (const auto& [name, connector] : connectors) {
+        const std::string where = connector.provider != nullptr || connector.remote
+                                      ? connector_url(settings, connector)
+                                      : join(connector.command, " ");
+        print_line(
+            join(std::array{name, connector.type, std::to_string(connector.rules.size()) + " rule(s)", where},
+                 "  "));
+        for (const Json& live : running.as_array()) {
+            if (live["name"] == name) print_live_state(live);
+        }
+    }
+    return exit_done;
+}
+
 Command connector_command() {
     const Command list{.name = "list",
                        .summary = "List the connectors, with their state and counts while the bridge runs",
                        .examples = {"reality-bridge connector list"},
                        .options = {directory_option()},
-                       .run = run_connector_list};
+                       .run = list_connectors};
     const Command history{.name = "history",
                           .summary = "Show what became of the latest events, and why",
                           .examples = {"reality-bridge connector history repo --limit=100"},

@@ -1,10 +1,14 @@
 #include "reality/bridge/program/daemon.hpp"
 
+#include <filesystem>
+
 #include <httplib.h>
 
-#include "reality/codec/error.hpp"
+#include "reality/bridge/program/listening.hpp"
+#include "reality/bridge/program/offline.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/connectors/hooks/connector.hpp"
 
 namespace reality {
 namespace {
@@ -12,12 +16,50 @@ namespace {
 constexpr std::string_view lock_name = "daemon.lock";
 constexpr std::string_view address_name = "daemon.json";
 
+Json read_address(const Directory& directory) {
+    return directory.has(address_name) ? read_json_file(directory.file(address_name), 16384) : Json();
+}
+
+Json accepted_body(int status, const std::string& body) {
+    Json answer = try_parse_json(body).value_or(Json());
+    if (status / 100 == 2) return answer;
+    throw Refused(std::string(answer["message"].text()) + " (" + std::to_string(status) + " " +
+                  std::string(answer["error"].text()) + ")");
+}
+
+Json send_as_operator(const std::string& url, const Directory& directory, std::string_view method,
+                      const std::string& path, const Json& body, bool names_host) {
+    // Not read as settings: `reload` must reach the daemon to be told what is wrong with them.
+    const Json document = directory.read_document();
+    const auto prefix = url.find('/', url.find("//") + 2);
+    httplib::Client client(url.substr(0, prefix));
+    client.set_read_timeout(30);
+
+    httplib::Request request;
+    request.method = method;
+    if (prefix != std::string::npos)
+        request.path = url.substr(prefix, url.size() - prefix - (url.ends_with('/') ? 1 : 0));
+    request.path += path;
+    if (!body.is_null()) request.body = compact_json(body);
+    request.set_header("Authorization", "Bearer " + directory.read_admin_token());
+    request.set_header("X-Web-Scumm-Tenant",
+                       document.find("tenantId") ? std::string(document["tenantId"].text()) : "default");
+    if (const Json* host = document.at_pointer("/hosts/0"); host != nullptr && names_host)
+        request.set_header("Host", std::string(host->text()));
+
+    const httplib::Result result = client.send(request);
+    if (!result)
+        throw Error("the bridge at " + url + " does not answer: " + httplib::to_string(result.error()));
+    return accepted_body(result->status, result->body);
+}
+
 }  // namespace
 
 // The lock proves that the address is current: a dead daemon's port may be anyone's, and must not get the
 // token.
 bool is_daemon_running(const Directory& directory) {
-    return directory.has(address_name) && !FileLock::try_take(directory.file(lock_name));
+    return directory.has(lock_name) && directory.has(address_name) &&
+           !FileLock::try_take(directory.file(lock_name));
 }
 
 FileLock claim_directory(const Directory& directory) {
@@ -27,39 +69,83 @@ FileLock claim_directory(const Directory& directory) {
     return std::move(*lock);
 }
 
-void publish_address(const Directory& directory, const std::string& host, std::uint16_t port) {
-    directory.write_secret(address_name,
-                           compact_json(JsonObject{{"host", host}, {"port", port}, {"pid", ::getpid()}}));
+void publish_address(const Directory& directory, const Directory& first, const std::string& host,
+                     std::uint16_t port) {
+    JsonObject address{{"host", host}, {"port", port}, {"pid", ::getpid()}};
+    if (first.path() != directory.path()) address.set("storeDirectory", first.path());
+    directory.write_secret(address_name, compact_json(address));
 }
 
-Json call_daemon(const Directory& directory, std::string_view method, const std::string& path,
+Json call_bridge(const Directory& directory, std::string_view method, const std::string& path,
                  const Json& body) {
-    const Settings settings = directory.read_settings();
-    if (!is_daemon_running(directory)) {
-        throw Error(directory.path() +
-                    ": no bridge is running on this directory; run `reality-bridge start` first");
+    const Json address = read_address(directory);
+    if (is_daemon_running(directory)) {
+        const std::string url = http_url(std::string(address["host"].text()),
+                                         static_cast<std::uint16_t>(address["port"].integer().value_or(0)));
+        return send_as_operator(url, directory, method, path, body, true);
     }
-    const Json address = read_json_file(directory.file(address_name), 4096);
-    httplib::Client client(std::string(address["host"].text()),
-                           static_cast<int>(address["port"].integer().value_or(0)));
-    client.set_read_timeout(30);
+    const Json* first = address.find("storeDirectory");
+    const Response response = answer_offline(
+        directory, first ? Directory(std::string(first->text())) : directory, method, path, body);
+    return accepted_body(response.status, response.body);
+}
 
-    httplib::Request request;
-    request.method = method;
-    request.path = path;
-    if (!body.is_null()) request.body = compact_json(body);
-    request.headers = {{"Authorization", "Bearer " + directory.read_admin_token()},
-                       {"X-Web-Scumm-Tenant", std::string(settings.tenant())}};
-    if (!settings.hosts.empty()) request.headers.emplace("Host", settings.hosts.front());
+Json call_bridge_at(const std::string& url, const Directory& directory, std::string_view method,
+                    const std::string& path, const Json& body) {
+    const Json given = url;
+    return send_as_operator(read_http_url(Field(given, "--url")), directory, method, path, body, false);
+}
 
-    const httplib::Result result = client.send(request);
-    if (!result)
-        throw Error("the bridge of " + directory.path() +
-                    " does not answer: " + httplib::to_string(result.error()));
-    Json answer = try_parse_json(result->body).value_or(Json());
-    if (result->status / 100 == 2) return answer;
-    throw Error(std::string(answer["message"].text()) + " (" + std::to_string(result->status) + " " +
-                std::string(answer["error"].text()) + ")");
+FileLock lock_for_editing(const Directory& directory) {
+    for (const std::int64_t deadline_ms = steady_clock_ms() + 30'000; steady_clock_ms() < deadline_ms;
+         ::usleep(5000)) {
+        if (auto lock = FileLock::try_take(directory.file("config.lock"))) return std::move(*lock);
+    }
+    throw Error(directory.path() + ": another command has been changing this directory for 30 seconds");
+}
+
+void change_settings(const Directory& directory, const std::function<void(Settings&)>& edit) {
+    directory.read_document();  // A wrong --dir gets its own message, and no lock file.
+    const FileLock lock = lock_for_editing(directory);
+    Settings settings = directory.read_settings();
+    const Json before = settings_json(settings);
+    edit(settings);
+    const Json original = directory.read_document();
+    const Json after = settings_json(settings);
+    Json document = original;
+    for (const auto& [key, value] : after.as_object()) {
+        if (exact_json(value) != exact_json(before[key])) document.as_object().set(key, value);
+    }
+    read_connectors(directory, read_settings(document), Needs::rules_only);
+    directory.write_document(document);
+    hand_files_to_owner(directory);
+    if (!is_daemon_running(directory)) return;
+    try {
+        call_bridge(directory, "POST", "/v1/admin/reload");
+    } catch (const Refused& refusal) {
+        directory.write_document(original);
+        throw Error(std::string("nothing is changed, because the running bridge refused: ") + refusal.what());
+    }
+}
+
+void hand_files_to_owner(const Directory& directory) {
+    struct stat folder {};
+    if (::geteuid() != 0 || !directory.has(Directory::config_name) ||
+        ::stat(directory.path().c_str(), &folder) != 0 || folder.st_uid == 0)
+        return;
+    std::error_code unreadable;
+    for (const auto& entry : std::filesystem::directory_iterator(directory.path(), unreadable)) {
+        // By descriptor, and never through a link: the owner could point one at any of root's files.
+        const int descriptor = ::open(entry.path().c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        struct stat file {};
+        const bool is_ours = ::fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_uid == 0 &&
+                             file.st_nlink == 1;
+        const bool failed =
+            is_ours && ::fchownat(descriptor, "", folder.st_uid, folder.st_gid, AT_EMPTY_PATH) != 0;
+        ::close(descriptor);
+        if (failed)
+            print_warning(entry.path().string() + ": still belongs to root, so the bridge may not read it");
+    }
 }
 
 }  // namespace reality

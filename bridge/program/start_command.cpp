@@ -79,14 +79,19 @@ int run_start(const Arguments& arguments) {
     Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
     const Addresses addresses = addresses_of(server, arguments);
     options.local_url = http_url(addresses.local_host, addresses.local_port);
-    options.on_reloaded = [&](const Site& site) { log_warnings(log, site); };
+    options.on_reloaded = [&](const Site& site) {
+        server.reload_certificates();
+        log_warnings(log, site);
+    };
     Service service(runtime, tenants, std::move(options));
 
     for (const TenantSetup& tenant : tenants)
-        publish_address(tenant.directory, addresses.local_host, addresses.local_port);
+        publish_address(tenant.directory, tenants.front().directory, addresses.local_host,
+                        addresses.local_port);
     announce_listening(tenants, addresses.url, store.kind());
     for (const std::string& note : notes) log.warning("store.note", {{"message", note}});
     service.start_sources();
+    server.on_reload([&] { service.reload_all(); });
 
     // Daily, because tokens near their end while the daemon runs.
     std::unique_ptr<Timer> reminder;

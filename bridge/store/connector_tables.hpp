@@ -41,7 +41,7 @@ public:
     virtual ~ConnectorTables() = default;
 
     /// The store's own secret, under which senders and event ids are hashed.
-    virtual const std::string& hashing_key(std::string_view tenant_id = "default") = 0;
+    virtual const std::string& hashing_key(std::string_view tenant_id) = 0;
 
     virtual std::optional<SenderLink> find_sender(std::string_view hash) = 0;
     /// Oldest first.

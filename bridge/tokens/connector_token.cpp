@@ -40,6 +40,29 @@ Check expiry_check(std::int64_t expires_at_ms) {
     return {.queries = {query}};
 }
 
+std::optional<std::int64_t> expiry_in(const Check& check) {
+    if (check.kind != Check::Kind::one || check.queries.size() != 1) return std::nullopt;
+    const Query& query = check.queries.front();
+    if (query.body.size() != 1 || query.body.front().name != "time" || query.expressions.size() != 1)
+        return std::nullopt;
+    const auto& ops = query.expressions.front();
+    if (ops.size() != 3 || ops[2].kind != Op::Kind::binary || ops[2].binary != Binary::less ||
+        ops[1].term.type != date_at(0).type)
+        return std::nullopt;
+    return std::clamp<std::int64_t>(ops[1].term.number, 0, INT64_MAX / 1000) * 1000;
+}
+
+std::optional<std::int64_t> earliest_expiry(const std::vector<biscuit::Block>& blocks) {
+    std::optional<std::int64_t> earliest;
+    for (const biscuit::Block& block : blocks) {
+        for (const Check& check : block.checks) {
+            if (const auto expiry = expiry_in(check))
+                earliest = std::min(*expiry, earliest.value_or(*expiry));
+        }
+    }
+    return earliest;
+}
+
 /// check if request_player($p), [players].contains($p)
 Check players_check(const std::vector<std::string>& players) {
     Term list = Term::array({});
@@ -113,16 +136,22 @@ std::string attenuate_token(std::string_view text, const Narrowing& narrowing) {
 struct ConnectorToken::Content {
     biscuit::Program program;
     std::vector<std::string> revocation_ids;
+    std::optional<std::int64_t> expires_at_ms;
 };
 
 ConnectorToken ConnectorToken::verify(std::string_view text, std::string_view root_public_key) {
     auto token = biscuit::verify(text, {biscuit::Algorithm::ed25519, std::string(root_public_key)});
+    const auto expires_at_ms = earliest_expiry(token.blocks);
     return ConnectorToken(std::make_shared<const Content>(
-        Content{biscuit::Program(std::move(token.blocks)), std::move(token.revocation_ids)}));
+        Content{biscuit::Program(std::move(token.blocks)), std::move(token.revocation_ids), expires_at_ms}));
 }
 
 const std::vector<std::string>& ConnectorToken::revocation_ids() const {
     return content_->revocation_ids;
+}
+
+std::optional<std::int64_t> ConnectorToken::expires_at_ms() const {
+    return content_->expires_at_ms;
 }
 
 bool ConnectorToken::may_propose(const TokenContext& context, const ProposalRequest& request) const {

@@ -65,6 +65,9 @@ public:
     /// One per block, authority first, as hex.
     const std::vector<std::string>& revocation_ids() const;
 
+    /// The earliest expiry that is written as `grant` writes it. Other checks on the time are not seen.
+    std::optional<std::int64_t> expires_at_ms() const;
+
     /// Each runs the policy and every check of the token, expiry included. Revocation is the caller's job.
     bool may_propose(const TokenContext& context, const ProposalRequest& request) const;
     /// Takes a token for any player. The request names no player, so a token narrowed to some fails.

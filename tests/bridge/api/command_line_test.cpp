@@ -263,13 +263,13 @@ TEST_CASE("start refuses a malformed proxy and a repeated tenant and a damaged s
     CHECK(bridge.files().read("reality.sqlite") == rubbish);
 }
 
-TEST_CASE("pair says so when no daemon is running") {
+TEST_CASE("a code can be confirmed while the daemon is down") {
     TestBridge bridge;
     const std::string code = bridge.request_code().text("code");
     bridge.daemon().kill();
-    const Finished finished = bridge.command({"pair", code});
-    CHECK(is_refusal(finished));
-    CHECK_CONTAINS(finished.errors, "start");
+    CHECK(bridge.command({"pair", code}).exit_code == 0);
+    bridge.start();
+    CHECK(bridge.claim(code).text("status") == "paired");
 }
 
 }  // namespace

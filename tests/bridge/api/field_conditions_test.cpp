@@ -137,7 +137,7 @@ TEST_CASE("while the store cannot write the answer is 503 and service returns wi
     const Response refused = bridge.propose(player, "during");
     CHECK(refused.outcome() == "503 busy");
     CHECK(refused.header("Retry-After") == "1");
-    CHECK(bridge.get("/readyz").status == 503);
+    CHECK_CONTAINS(bridge.get("/readyz").text("reason"), "disk");
     CHECK(bridge.signals_of(player).size() == 1);
     bridge.daemon().wait_for_line("store.failed");
 

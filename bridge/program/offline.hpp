@@ -1,0 +1,13 @@
+#pragma once
+
+#include "reality/bridge/core/message.hpp"
+#include "reality/config/settings/directory.hpp"
+
+namespace reality {
+
+/// Runs one operator's request through the daemon's own routes, on the store that `store_directory` names,
+/// with no daemon. Nothing that is scheduled is released, and no source runs.
+Response answer_offline(const Directory& directory, const Directory& store_directory, std::string_view method,
+                        std::string_view target, const Json& body);
+
+}  // namespace reality
