@@ -1,0 +1,122 @@
+#include "reality/bridge/archive/tenants.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace reality {
+namespace {
+
+// ?1 moves the players' keys past those that the target has ever used.
+constexpr auto copies_with_players = {
+    "INSERT INTO main.players SELECT key + ?1, tenant_id, id, game_id, session_id, name, origin, created_at, "
+    "revoked, acknowledged, unacknowledged_broadcasts, pruned_through, restored_sequence FROM source.players",
+    "INSERT INTO main.capabilities SELECT hash, player + ?1, issued_at, expires_at FROM source.capabilities",
+    "INSERT INTO main.pairings SELECT tenant_id, code, expires_at, origin, claim_hash, is_link_code, "
+    "confirmed, claimed, player + ?1, capability_hash FROM source.pairings",
+    "INSERT INTO main.senders SELECT hash, id, player + ?1, connector, linked_at FROM source.senders ORDER "
+    "BY rowid",
+    "INSERT INTO main.pruned_keys SELECT player + ?1, dedupe_key, id, sequence, received_at FROM "
+    "source.pruned_keys",
+    "INSERT INTO main.scheduled SELECT NULL, tenant_id, player + ?1, is_broadcast, due_at, id, name, source, "
+    "dedupe_key, received_at, occurred_at, expires_at, evidence_hash, reached + ?1, last_player + ?1 "
+    "FROM source.scheduled ORDER BY key"};
+
+constexpr const char* plain_copies = R"sql(
+INSERT INTO main.revoked_tokens SELECT * FROM source.revoked_tokens;
+INSERT INTO main.checkpoints SELECT * FROM source.checkpoints;
+INSERT INTO main.history SELECT * FROM source.history;
+REPLACE INTO main.marks SELECT * FROM source.marks;
+)sql";
+
+}  // namespace
+
+std::vector<std::string> tenants_in(sqlite::StoreFile& store) {
+    std::vector<std::string> ids;
+    sqlite::Rows rows = store.connection().query(
+        "SELECT tenant_id FROM players UNION SELECT tenant_id FROM pairings "
+        "UNION SELECT tenant_id FROM revoked_tokens UNION SELECT tenant_id FROM checkpoints "
+        "UNION SELECT tenant_id FROM history UNION SELECT tenant_id FROM scheduled "
+        "UNION SELECT tenant_id FROM marks");
+    while (rows.next()) ids.push_back(rows.take_string());
+    std::ranges::sort(ids);
+    return ids;
+}
+
+void for_each_player(Tables& tables, std::string_view tenant_id,
+                     const std::function<void(const Player&)>& visit) {
+    for (PlayerKey after = 0;;) {
+        const auto keys =
+            tables.schedule().player_keys(tenant_id, after, std::numeric_limits<PlayerKey>::max(), 1000);
+        if (keys.empty()) return;
+        for (const PlayerKey key : keys) {
+            if (const auto player = tables.find_player(key)) visit(*player);
+        }
+        after = keys.back();
+    }
+}
+
+void for_each_range(
+    Tables& tables, const Player& player,
+    const std::function<void(std::int64_t, std::int64_t, const std::vector<StoredSignal>&)>& visit) {
+    for (std::int64_t after = 0; after < player.last_sequence;) {
+        const std::int64_t through = std::min(after + 1000, player.last_sequence);
+        visit(after, through, tables.read_signals(player.key, after, through));
+        after = through;
+    }
+}
+
+std::int64_t erase_tenant(sqlite::StoreFile& store, std::string_view tenant_id) {
+    store.begin();
+    for (const char* sql :
+         {"DELETE FROM history WHERE tenant_id = ?", "DELETE FROM scheduled WHERE tenant_id = ?",
+          "DELETE FROM pairings WHERE tenant_id = ?", "DELETE FROM revoked_tokens WHERE tenant_id = ?",
+          "DELETE FROM checkpoints WHERE tenant_id = ?", "DELETE FROM marks WHERE tenant_id = ?",
+          "DELETE FROM sender_keys WHERE tenant_id = ?"})
+        store.connection().execute(sql, tenant_id);
+    std::int64_t players = 0;
+    for_each_player(store, tenant_id, [&](const Player& player) {
+        store.erase_player(player);
+        ++players;
+    });
+    store.commit();
+    return players;
+}
+
+void add_tenants(sqlite::StoreFile& target, const std::string& source_path, const Progress& progress) {
+    const auto source = sqlite::open_snapshot(source_path);
+    sqlite::Connection& connection = target.connection();
+    connection.execute("ATTACH ? AS source", source_path);
+    const PlayerKey shift = connection.integer("SELECT seq FROM main.sqlite_sequence WHERE name = 'players'");
+    for (const char* sql : copies_with_players) connection.execute(sql, shift);
+    connection.run_script(plain_copies);
+    connection.run_script("DETACH source");
+    for (const std::string& tenant_id : tenants_in(*source))
+        connection.execute("REPLACE INTO sender_keys VALUES (?, ?)", tenant_id,
+                           sqlite::Blob{source->connectors().hashing_key(tenant_id)});
+
+    // Signals go one by one, since their checksums and indexes depend on the store.
+    const PlayerKey last_key = source->schedule().last_player_key();
+    std::int64_t uncommitted = 0;
+    target.begin();
+    for (auto player = source->player_after(0); player; player = source->player_after(player->key)) {
+        Player added = *player;
+        added.key += shift;
+        for_each_range(*source, *player,
+                       [&](std::int64_t, std::int64_t, const std::vector<StoredSignal>& signals) {
+                           for (const StoredSignal& signal : signals) {
+                               target.skip_to(added, signal.sequence - 1);
+                               target.append_signal(added, signal);
+                           }
+                           uncommitted += std::ssize(signals);
+                           if (uncommitted < 20'000) return;
+                           target.commit();
+                           target.begin();
+                           uncommitted = 0;
+                       });
+        target.skip_to(added, player->last_sequence);
+        progress("merging", player->key, last_key);
+    }
+    target.commit();
+}
+
+}  // namespace reality

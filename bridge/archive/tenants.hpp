@@ -1,0 +1,26 @@
+#pragma once
+
+#include "reality/bridge/archive/backup.hpp"
+
+// Whole tenants within a store.
+namespace reality {
+
+/// Those of which the store holds anything, sorted.
+std::vector<std::string> tenants_in(sqlite::StoreFile& store);
+
+void for_each_player(Tables& tables, std::string_view tenant_id,
+                     const std::function<void(const Player&)>& visit);
+
+/// Visits the player's whole sequence in ranges of bounded size, each with the signals that it holds.
+void for_each_range(Tables& tables, const Player& player,
+                    const std::function<void(std::int64_t after, std::int64_t through,
+                                             const std::vector<StoredSignal>&)>& visit);
+
+/// Erases all that the store holds of the tenant, in one transaction. Returns how many players it had.
+std::int64_t erase_tenant(sqlite::StoreFile& store, std::string_view tenant_id);
+
+/// Adds every tenant of the store at `source_path`, none of which `target` may hold. It takes many
+/// transactions, so `target` must be a draft.
+void add_tenants(sqlite::StoreFile& target, const std::string& source_path, const Progress& progress);
+
+}  // namespace reality
