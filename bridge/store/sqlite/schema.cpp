@@ -163,10 +163,11 @@ ALTER TABLE players ADD COLUMN restored_sequence INTEGER;
 ALTER TABLE marks ADD COLUMN tenant_id TEXT NOT NULL DEFAULT 'default';
 
 -- Gaps of one player neither overlap nor touch.
+-- Key columns come first, or the integrity check of SQLite 3.40 reports nulls that are not there.
 CREATE TABLE gaps (
     player         INTEGER NOT NULL,
-    first_sequence INTEGER NOT NULL,
     last_sequence  INTEGER NOT NULL,
+    first_sequence INTEGER NOT NULL,
     PRIMARY KEY (player, last_sequence)
 ) STRICT, WITHOUT ROWID;
 

@@ -140,7 +140,7 @@ void SignalLog::add_gap(PlayerKey player, Gap gap) {
     if (!gaps(player, gap.last, gap.last + 1).empty())
         gap.last = connection_.integer(
             "SELECT min(last_sequence) FROM gaps WHERE player = ? AND last_sequence > ?", player, gap.last);
-    connection_.execute("REPLACE INTO gaps VALUES (?, ?, ?)", player, gap.first, gap.last);
+    connection_.execute("REPLACE INTO gaps VALUES (?, ?, ?)", player, gap.last, gap.first);
 }
 
 void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
