@@ -27,7 +27,8 @@ hidden=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,Catch2,CLI11,OpenSSL,rapidcheck,spdl
 # One unoptimised unit for each library is the quickest build that still compiles every line.
 PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$folder/pkgconfig \
     cmake -GNinja -S game -B build --no-warn-unused-cli -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "${hidden[@]}"
-cmake --build build --parallel 2
+# Nothing built in a fresh folder is ever found in the cache again.
+CCACHE_DISABLE=1 cmake --build build --parallel 2
 
 # The compiler could still reach their headers, so ask it what it read.
 headers=$(ninja -C build -t deps)
