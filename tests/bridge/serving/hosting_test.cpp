@@ -170,6 +170,29 @@ TEST_CASE("the units verify and are exposed no more than 2.0") {
     CHECK(verified.errors.find("reality-bridge") == std::string::npos);
 }
 
+TEST_CASE("the backup unit writes a backup and keeps the newest") {
+    const TestBridge bridge;
+    const TempDir backups;
+    for (const char* name :
+         {"bridge-20010101T000000Z.backup", "bridge-20020101T000000Z.backup", "mine.backup"})
+        backups.write(name, "");
+    std::string unit =
+        replaced(replaced(shipped("systemd/reality-bridge-backup.service"), "$$", "$"), "%%", "%");
+    unit = replaced(unit, "--dir=/var/lib/reality-bridge", "--dir=" + bridge.files().path());
+    unit = replaced(unit, "/usr/bin/reality-bridge", program_path("reality-bridge"));
+    for (const std::string_view line : split(unit, '\n')) {
+        if (!line.starts_with("ExecStart=")) continue;
+        const Finished step = run({"env", "-C", backups.path(), "REALITY_BACKUPS_KEPT=2", "sh", "-c",
+                                   std::string(line.substr(10))});
+        INFO(step.errors);
+        REQUIRE(step.exit_code == 0);
+    }
+    CHECK_FALSE(backups.exists("bridge-20010101T000000Z.backup"));
+    CHECK(backups.exists("bridge-20020101T000000Z.backup"));
+    CHECK(backups.exists("mine.backup"));
+    CHECK_CONTAINS(run({"find", backups.path(), "-type", "f", "-size", "+0"}).output, "Z.backup");
+}
+
 TEST_CASE("streams and polls pass through the proxy snippets with compression on") {
     const std::string snippet = GENERATE("root.nginx", "prefix.nginx", "root.caddy", "prefix.caddy");
     CAPTURE(snippet);
