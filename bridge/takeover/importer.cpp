@@ -69,8 +69,8 @@ void Importer::begin_tenant(const std::string& tenant_id) {
     imported_.tenant_ids.push_back(tenant_id_ = tenant_id);
 }
 
-void Importer::add_player(ReferencePlayer record) {
-    auto& [player, capability] = record;
+void Importer::add_player(const ReferencePlayer& record) {
+    auto [player, capability] = record;
     if (database_.find_player(tenant_id_, player.id))
         throw Error("player " + in_quotes(player.id) + " is there twice");
     player.tenant_id = tenant_id_;

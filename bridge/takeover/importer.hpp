@@ -27,7 +27,7 @@ public:
 
     /// Refuses a tenant that already has players.
     void begin_tenant(const std::string& tenant_id);
-    void add_player(ReferencePlayer record);
+    void add_player(const ReferencePlayer& record);
     /// A row that is quarantined, or that the reference would quarantine, becomes a filler.
     void add_signal(const Field& row, bool quarantined = false);
     /// Comes after the player's signals. False when there is no such player.
