@@ -77,13 +77,19 @@ private:
                 if (!line) throw Error("is not JSON");
                 read(Field(*line));
             } catch (const Error& error) {
-                // Its writer never answered for a last line that is both invalid and unfinished.
-                if (gathered_ || text.ends_with('\n') || !file_.at_end())
+                if (gathered_ || !file_.at_end() || !is_torn(text))
                     throw Error("line " + std::to_string(line_number_) + ": " + error.what());
                 torn_line_ = line_number_;
             }
         }
         gathered_ = true;
+    }
+
+    // Its writer never answered for an unfinished last line. A whole file that is no journal, or whose
+    // newlines became carriage returns, must not pass for one.
+    bool is_torn(std::string_view text) const {
+        if (text.ends_with('\n') || trim(text).find('\r') != std::string_view::npos) return false;
+        return line_number_ > 1 || text.starts_with('{') || text.starts_with('\0');
     }
 
     void gather(const Field& line) {

@@ -191,6 +191,10 @@ TEST_CASE("a damaged or held journal is refused and imports once that is mended"
         bridge.files().write("journal.jsonl", small_journal() + line);
         check_start_is_refused(bridge, "journal.jsonl", "line 3");
     }
+    for (const std::string& whole : Words{"no journal", join(split(small_journal(), '\n'), "\r")}) {
+        bridge.files().write("journal.jsonl", whole);
+        check_start_is_refused(bridge, "journal.jsonl", "line 1");
+    }
     bridge.files().write("journal.jsonl", small_journal());
     bridge.files().write("journal.jsonl.lock", std::to_string(::getpid()) + "\n");
     check_start_is_refused(bridge, "journal.jsonl.lock", "holds the journal");
