@@ -281,10 +281,6 @@ void Server::on_reload(std::function<void()> action) {
     listener_->on_reload = std::move(action);
 }
 
-void Server::reload_certificates() {
-    listener_->reload_certificate();
-}
-
 void Server::run(Handler& handler, const StopSteps& stop) {
     listener_->run(handler, stop);
 }

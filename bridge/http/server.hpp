@@ -54,8 +54,6 @@ public:
     void log_to(Log& log);
     /// Called on SIGHUP, after the certificate has been read again.
     void on_reload(std::function<void()> action);
-    /// A bad pair is logged, and leaves the old one serving.
-    void reload_certificates();
 
     /// Serves until SIGINT or SIGTERM, and tells systemd when it is ready, alive and stopping.
     void run(Handler& handler, const StopSteps& stop);

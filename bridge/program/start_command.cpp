@@ -79,10 +79,7 @@ int run_start(const Arguments& arguments) {
     Runtime runtime{.loop = server, .store = store, .log = log, .supervisor = supervisor};
     const Addresses addresses = addresses_of(server, arguments);
     options.local_url = http_url(addresses.local_host, addresses.local_port);
-    options.on_reloaded = [&](const Site& site) {
-        server.reload_certificates();
-        log_warnings(log, site);
-    };
+    options.on_reloaded = [&](const Site& site) { log_warnings(log, site); };
     Service service(runtime, tenants, std::move(options));
 
     for (const TenantSetup& tenant : tenants)
