@@ -124,6 +124,12 @@ int run_restore(const Arguments& arguments) {
     const DataPlace place(arguments);
     plan.store_path = place.path;
     const std::string safety_path = plan.safety_path ? place.output_path(*plan.safety_path) : "";
+    // A merge keeps what is there, so a quest'n'click Bridge's store must come in first.
+    const Directory& directory = place.directory;
+    if (!plan.safety_path && !directory.has(place.path) &&
+        (directory.has(place.settings.journal) || directory.has("bridge.sqlite")))
+        throw Error(directory.path() +
+                    ": holds a store that is not imported; run `reality-bridge migrate` first");
     const FileLock lock = wait_for_store(place.path, timeout_ms);
     try {
         const Restored restored = restore_backup(plan, progress_on_stderr());

@@ -434,7 +434,11 @@ TEST_CASE("backing up under load drops no stream and no signal") {
     CHECK(backups.get() == 0);
 
     const TestBridge spare({.running = false});
-    succeeding(spare.command({"restore", "--mode=merge", "--from=" + bridge.files() / "busy.backup"}));
+    const Words merge{"restore", "--mode=merge", "--from=" + bridge.files() / "busy.backup"};
+    spare.files().write("journal.jsonl", "");
+    CHECK_CONTAINS(refused(spare.command(merge)), "is not imported");
+    succeeding(spare.command({"migrate"}));
+    succeeding(spare.command(merge));
     CHECK_CONTAINS(succeeding(spare.command({"doctor"})), R"("players":1,)");
 }
 
@@ -450,7 +454,7 @@ TEST_CASE("the WAL stays bounded over 100000 writes with streams open") {
         JsonArray proposals;
         for (int i = 0; i < 500; ++i)
             proposals.push_back(door_proposal(busy, std::string(200, 'k') + std::to_string(batch * 500 + i)));
-        REQUIRE(bridge.propose_batch(std::move(proposals)).status == 200);
+        REQUIRE(bridge.propose_batch(proposals).status == 200);
         wal_bytes_max = std::max(wal_bytes_max, std::filesystem::file_size(store_of(bridge) + "-wal"));
     }
     CHECK(bridge.poll(busy, "?after=100000").json["last"] == 100'000);
