@@ -199,7 +199,8 @@ void Service::add_cors_headers(const Request& request, const Site* site, Respons
     const std::string_view origin = request.header("origin");
     // A preflight carries no tenant header, so when no tenant is known, any one's origin will do.
     const auto lists_origin = [&](const Site& other) {
-        return (!site || site == &other) && std::ranges::count(other.settings().origins, origin) > 0;
+        return (site == nullptr || site == &other) &&
+               std::ranges::count(other.settings().origins, origin) > 0;
     };
     if (origin.empty() || !std::ranges::any_of(sites_, lists_origin)) return;
     response.headers.push_back({"Access-Control-Allow-Origin", std::string(origin)});
