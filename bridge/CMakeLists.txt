@@ -11,13 +11,8 @@ reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::hea
 # Beast 1.81 asserts, wrongly, that the last chunk of a body never arrives in small pieces.
 target_compile_definitions(reality_http PRIVATE BOOST_DISABLE_ASSERTS)
 
-# Reading and writing whole stores.
-set(store_tools "")
-foreach(tool takeover archive)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${tool}/CMakeLists.txt)
-        add_subdirectory(${tool})
-        list(APPEND store_tools reality::${tool})
-    endif()
-endforeach()
+add_subdirectory(takeover)
+add_subdirectory(archive)
 
-reality_program(reality-bridge FOLDERS program LINK ${store_tools} reality::bridge reality::http reality::cli PkgConfig::httplib)
+reality_program(reality-bridge FOLDERS program
+    LINK reality::archive reality::bridge reality::cli reality::http reality::takeover PkgConfig::httplib)

@@ -26,10 +26,10 @@ struct DataPlace {
           path(store_path(arguments, directory, settings)),
           tenant_id(arguments.find("--tenant").value_or(std::string(settings.tenant()))) {}
 
-    const std::string& existing_path() const {
-        if (!directory.has(path))
-            throw Error(path + ": no such file; `reality-bridge start` creates or imports the store");
-        return path;
+    const std::string& existing(const std::string& store) const {
+        if (!directory.has(store))
+            throw Error(store + ": no such file; `reality-bridge start` creates the store");
+        return store;
     }
 
     // A slip in a path must not cost the store or a key.
@@ -83,8 +83,9 @@ int run_backup(const Arguments& arguments) {
     const BackupBounds bounds = bounds_of(arguments);
     const DataPlace place(arguments);
     const std::string& out = place.output_path(arguments.text("--out"));
+    const StorePreview preview(arguments, place.directory, place.settings);
     const BackupSummary summary =
-        write_backup(place.existing_path(), out, bounds, wall_clock_ms(), progress_on_stderr());
+        write_backup(place.existing(preview.path()), out, bounds, wall_clock_ms(), progress_on_stderr());
     print_done("backed up " + counts_of(summary) + " to " + out + " (sha256 " + summary.digest.substr(0, 12) +
                ")");
     return exit_done;
@@ -125,11 +126,7 @@ int run_restore(const Arguments& arguments) {
     plan.store_path = place.path;
     const std::string safety_path = plan.safety_path ? place.output_path(*plan.safety_path) : "";
     // A merge keeps what is there, so a quest'n'click Bridge's store must come in first.
-    const Directory& directory = place.directory;
-    if (!plan.safety_path && !directory.has(place.path) &&
-        (directory.has(place.settings.journal) || directory.has("bridge.sqlite")))
-        throw Error(directory.path() +
-                    ": holds a store that is not imported; run `reality-bridge migrate` first");
+    if (!plan.safety_path) import_if_due(arguments, place.directory, place.settings);
     const FileLock lock = wait_for_store(place.path, timeout_ms);
     try {
         const Restored restored = restore_backup(plan, progress_on_stderr());
@@ -151,9 +148,11 @@ int run_restore(const Arguments& arguments) {
 
 int run_doctor(const Arguments& arguments) {
     const DataPlace place(arguments);
-    const auto store = sqlite::open_snapshot(place.existing_path());
+    const StorePreview preview(arguments, place.directory, place.settings);
+    const auto store = sqlite::open_snapshot(place.existing(preview.path()));
     const Diagnosis diagnosis = naming_source(place.path, [&] { return diagnose(*store, place.settings); });
     print_line(compact_json(diagnosis.report));
+    for (const std::string& note : preview.notes()) print_warning(note);
     for (const std::string& finding : diagnosis.findings) print_warning(finding);
     if (!diagnosis.is_sound) {
         print_line("✖  " + place.path + ": signals are missing or wrongly signed");
@@ -167,7 +166,8 @@ int run_doctor(const Arguments& arguments) {
 int run_compact(const Arguments& arguments) {
     const std::int64_t days = arguments.integer("--retention-days", 0, 1'000'000);
     const DataPlace place(arguments);
-    const auto store = sqlite::open_database(place.existing_path());
+    import_if_due(arguments, place.directory, place.settings);
+    const auto store = sqlite::open_database(place.existing(place.path));
     const Retention retention(place.tenant_id, wall_clock_ms(), days, place.settings.limits.dedupe_days);
     naming_source(place.path, [&] {
         const BackupSummary before = examine_store(place.path, {});
@@ -189,7 +189,8 @@ int run_compact(const Arguments& arguments) {
 
 int run_tenant_export(const Arguments& arguments) {
     const DataPlace place(arguments);
-    const auto store = sqlite::open_snapshot(place.existing_path());
+    const StorePreview preview(arguments, place.directory, place.settings);
+    const auto store = sqlite::open_snapshot(place.existing(preview.path()));
     const auto out = arguments.find("--out");
     std::optional<Draft> draft;
     if (out) draft.emplace(place.output_path(*out));
@@ -216,7 +217,8 @@ int run_tenant_delete(const Arguments& arguments) {
     if (!arguments.has("--yes"))
         throw Error("this erases every player and signal of tenant " + in_quotes(place.tenant_id) +
                     "; add --yes to go ahead");
-    const auto store = sqlite::open_database(place.existing_path());
+    import_if_due(arguments, place.directory, place.settings);
+    const auto store = sqlite::open_database(place.existing(place.path));
     const std::int64_t players =
         naming_source(place.path, [&] { return erase_tenant(*store, place.tenant_id); });
     print_done("deleted tenant " + in_quotes(place.tenant_id) + " and its " + std::to_string(players) +

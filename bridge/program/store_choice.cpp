@@ -1,6 +1,7 @@
 #include "reality/bridge/program/store_choice.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <unistd.h>
 
@@ -177,6 +178,41 @@ std::string store_path(const Arguments& arguments, const Directory& directory, c
 
 OpenedStore open_store(const Arguments& arguments, const Directory& directory, const Settings& settings) {
     return open_importing(store_files(store_name(arguments, settings), directory, settings), directory);
+}
+
+StorePreview::StorePreview(const Arguments& arguments, const Directory& directory, const Settings& settings) {
+    const StoreFiles files = store_files(store_name(arguments, settings), directory, settings);
+    path_ = files.path;
+    if (files.foreign.empty() || directory.has(path_)) return;
+
+    // Beside the store, since /tmp may be memory.
+    std::string folder = path_ + ".XXXXXX";
+    if (!::mkdtemp(folder.data())) throw Error(folder + ": cannot create");
+    scratch_folder_ = folder;
+    path_ = folder + "/preview.sqlite";
+    try {
+        notes_ = take_over(files.foreign.front(), path_).notes;
+    } catch (const Error&) {
+        discard();
+        throw;
+    }
+    notes_.push_back(files.foreign.front().path + ": is not imported yet; this is what an import would give");
+}
+
+StorePreview::~StorePreview() {
+    discard();
+}
+
+void StorePreview::discard() const {
+    std::error_code ignored;
+    if (!scratch_folder_.empty()) std::filesystem::remove_all(scratch_folder_, ignored);
+}
+
+void import_if_due(const Arguments& arguments, const Directory& directory, const Settings& settings) {
+    const StoreFiles files = store_files(store_name(arguments, settings), directory, settings);
+    if (files.foreign.empty() || directory.has(files.path)) return;
+    const OpenedStore opened = open_importing(files, directory);
+    for (const std::string& note : opened.notes) print_warning(note);
 }
 
 std::vector<Command> store_commands() {

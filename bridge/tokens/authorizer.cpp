@@ -175,7 +175,7 @@ private:
     const Program& program_;
     const Authorizer& authorizer_;
     Budget budget_{steps_max};
-    Evaluator evaluator_{budget_};
+    Evaluator evaluator_{budget_, authorizer_.host};
     FactIndex derived_;
     std::size_t derived_count_ = 0;
 };

@@ -73,6 +73,7 @@ struct Authorizer {
     std::span<const Predicate> facts;
     std::span<const Check> checks;
     std::span<const Policy> policies;
+    HostFunction host = nullptr;
 };
 
 struct FailedCheck {

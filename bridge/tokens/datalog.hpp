@@ -80,6 +80,9 @@ enum class Binary {
     try_or,
 };
 
+/// Answers `left.extern::name(right)`, where `right` may be null. Nothing for a name that it does not know.
+using HostFunction = std::optional<Term> (*)(std::string_view name, const Term& left, const Term* right);
+
 struct Op;
 /// In postfix order.
 using Expression = std::vector<Op>;

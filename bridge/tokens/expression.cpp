@@ -26,7 +26,7 @@ const Op& as_closure(const Op* closure, std::size_t parameter_count) {
 
 }  // namespace
 
-Evaluator::Evaluator(Budget& budget) : budget_(budget) {
+Evaluator::Evaluator(Budget& budget, HostFunction host) : budget_(budget), host_(host) {
     bindings_.reserve(8);
     stack_.reserve(8);
 }
@@ -49,6 +49,10 @@ const Term& Evaluator::run(const Expression& expression) {
     const std::size_t floor = stack_.size();
     for (const Op& op : expression) {
         budget_.spend(1);
+        if (op.is_external_call()) {
+            stack_.push_back({&call_host(op, floor)});
+            continue;
+        }
         Operand result;
         switch (op.kind) {
             case Op::Kind::value:
@@ -92,6 +96,14 @@ const Term& Evaluator::apply(Binary op, Operand left, Operand right) {
         case Binary::try_or: return try_or(as_closure(left.closure, 0), as_value(right.term));
         default: return keep(apply_binary(op, as_value(left.term), as_value(right.term), budget_));
     }
+}
+
+const Term& Evaluator::call_host(const Op& call, std::size_t floor) {
+    const Term* right = call.kind == Op::Kind::binary ? &as_value(pop(floor).term) : nullptr;
+    const Term& left = as_value(pop(floor).term);
+    auto result = host_ ? host_(call.term.text, left, right) : std::nullopt;
+    if (!result) throw Abort{Failure::unknown_function};
+    return keep(std::move(*result));
 }
 
 const Term& Evaluator::quantify(bool every, const Term& collection, const Op& closure) {

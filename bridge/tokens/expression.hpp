@@ -47,7 +47,7 @@ private:
 /// Runs expressions under the variables that are bound at the time.
 class Evaluator {
 public:
-    explicit Evaluator(Budget& budget);
+    Evaluator(Budget& budget, HostFunction host);
 
     /// The name and the value must last until they are unbound.
     void bind(std::string_view name, const Term& value) { bindings_.push_back({name, &value}); }
@@ -72,12 +72,14 @@ private:
     const Term& run(const Expression& expression);
     Operand pop(std::size_t floor);
     const Term& apply(Binary op, Operand left, Operand right);
+    const Term& call_host(const Op& call, std::size_t floor);
     const Term& quantify(bool every, const Term& collection, const Op& closure);
     const Term& try_or(const Op& closure, const Term& fallback);
     const Term* attempt(const Expression& expression);
     const Term& keep(Term result);
 
     Budget& budget_;
+    HostFunction host_;
     std::vector<Binding> bindings_;
     std::vector<Operand> stack_;
     std::forward_list<Term> results_;

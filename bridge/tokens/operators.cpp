@@ -199,7 +199,6 @@ Term apply_binary(Binary op, const Term& left, const Term& right, Budget& budget
         case Binary::set_intersection:
         case Binary::set_union: return combine_sets(op, left, right);
         case Binary::get: return item_at(left, right);
-        case Binary::external: throw Abort{Failure::unknown_function};
         default:
             if (op == Binary::add && both_are(Type::string, left, right))
                 return Term::string(left.text + right.text);

@@ -184,6 +184,20 @@ TEST_CASE("a journal keeps its revoked tokens and forgets its forgotten players"
     CHECK(database->is_token_revoked("default", "abcd"));
 }
 
+TEST_CASE("commands that only read see a journal without importing it and those that write import it") {
+    const TestBridge bridge({.running = false});
+    bridge.files().write("journal.jsonl", small_journal());
+    CHECK_CONTAINS(bridge.command({"doctor"}).output, R"("players":1,"signals":1,"gaps":[])");
+    CHECK_CONTAINS(bridge.command({"tenant", "export"}).output, ada.id);
+    CHECK_CONTAINS(bridge.command({"backup", "--out=" + bridge.files() / "b"}).output,
+                   "1 players and 1 signals");
+    CHECK(run({"ls", bridge.files().path()}).output.find("reality.sqlite") == std::string::npos);
+
+    CHECK_CONTAINS(bridge.command({"compact"}).output, "1 signals before");
+    CHECK(bridge.files().exists("reality.sqlite"));
+    CHECK(bridge.files().read("journal.jsonl") == small_journal());
+}
+
 TEST_CASE("a damaged or held journal is refused and imports once that is mended") {
     TestBridge bridge({.running = false});
     for (const std::string& line : Words{"{\"t\":\n", "{\"t\":\"later\"}\n", signal_line(ada, 1),

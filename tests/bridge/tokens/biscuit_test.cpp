@@ -23,6 +23,13 @@ PublicKey samples_root() {
             from_hex(vector_json("biscuit/samples.json")["root_public_key"].text()).value()};
 }
 
+/// The one function that the samples expect of their host.
+std::optional<Term> samples_host(std::string_view name, const Term& left, const Term* right) {
+    if (name != "test") return std::nullopt;
+    if (!right) return left;
+    return Term::string(left == *right ? "equal strings" : "different strings");
+}
+
 Verdict expected_verdict(const Json& result) {
     if (const auto policy = result["Ok"].integer()) return {.allowed = true, .policy = *policy};
     const std::map<std::string_view, Failure> failures{{"Overflow", Failure::overflow},
@@ -52,11 +59,8 @@ void check_validation(const Json& sample, const Json& validation, const PublicKe
     const VerifiedToken token = verify(text, root);
     CHECK(Json::array_of(token.revocation_ids) == validation["revocation_ids"]);
 
-    // That sample calls a function of the host, and the bridge offers none.
-    const Verdict expected = sample["filename"] == "test035_ffi.bc"
-                                 ? Verdict{.failure = Failure::unknown_function}
-                                 : expected_verdict(validation["result"]);
-    const Verdict verdict = authorize_with(validation["authorizer_code"].text(), token.blocks);
+    const Verdict expected = expected_verdict(validation["result"]);
+    const Verdict verdict = authorize_with(validation["authorizer_code"].text(), token.blocks, samples_host);
     CHECK(verdict.allowed == expected.allowed);
     CHECK(verdict.policy == expected.policy);
     CHECK(verdict.failed_checks == expected.failed_checks);

@@ -278,9 +278,11 @@ Datalog parse_datalog(std::string_view text) {
     return Parser(text).statements();
 }
 
-biscuit::Verdict authorize_with(std::string_view text, std::vector<biscuit::Block> blocks) {
+biscuit::Verdict authorize_with(std::string_view text, std::vector<biscuit::Block> blocks,
+                                biscuit::HostFunction host) {
     const Datalog parsed = parse_datalog(text);
-    return authorize(Program(std::move(blocks)), {parsed.block.facts, parsed.block.checks, parsed.policies});
+    return authorize(Program(std::move(blocks)),
+                     {parsed.block.facts, parsed.block.checks, parsed.policies, host});
 }
 
 }  // namespace reality::test

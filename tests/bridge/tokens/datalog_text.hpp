@@ -13,6 +13,7 @@ struct Datalog {
 Datalog parse_datalog(std::string_view text);
 
 /// Runs the authorizer written in `text` on a token's blocks.
-biscuit::Verdict authorize_with(std::string_view text, std::vector<biscuit::Block> blocks);
+biscuit::Verdict authorize_with(std::string_view text, std::vector<biscuit::Block> blocks,
+                                biscuit::HostFunction host = nullptr);
 
 }  // namespace reality::test
