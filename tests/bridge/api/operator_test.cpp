@@ -237,7 +237,12 @@ TEST_CASE("a request finds its tenant by host and then by header when that is al
     CHECK(daemon.tenant_for({{"X-Web-Scumm-Tenant", "east"}}) == "404 tenant");
     CHECK(daemon.tenant_for({}) == "404 tenant");
     CHECK(send_request(daemon.north.port(), {.path = "/healthz"}).json["tenants"] == Json(2));
-    CHECK(daemon.south.request_code({{"Origin", "https://north.example"}}).header("Vary") == "Origin");
+
+    const Headers from_north{{"Origin", "https://north.example"}};
+    CHECK(daemon.north.request_code(from_north).header("Vary") == "Origin");
+    CHECK(daemon.south.request_code(from_north).header("Vary").empty());
+    const Request preflight{.method = "OPTIONS", .path = "/v1/ack", .headers = from_north};
+    CHECK(send_request(daemon.north.port(), preflight).header("Vary") == "Origin");
 }
 
 TEST_CASE("tenants share no player or token or code or webhook or limit") {

@@ -436,9 +436,7 @@ TEST_CASE("backing up under load drops no stream and no signal") {
     const TestBridge spare({.running = false});
     const Words merge{"restore", "--mode=merge", "--from=" + bridge.files() / "busy.backup"};
     spare.files().write("journal.jsonl", "");
-    CHECK_CONTAINS(refused(spare.command(merge)), "is not imported");
-    succeeding(spare.command({"migrate"}));
-    succeeding(spare.command(merge));
+    CHECK_CONTAINS(succeeding(spare.command(merge)), "journal.jsonl, which is unchanged");
     CHECK_CONTAINS(succeeding(spare.command({"doctor"})), R"("players":1,)");
 }
 
