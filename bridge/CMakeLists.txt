@@ -1,6 +1,6 @@
 add_subdirectory(tokens)
 
-reality_library(bridge_core FOLDERS core PUBLIC reality::codec PRIVATE spdlog::spdlog)
+reality_library(bridge_core FOLDERS core PUBLIC reality::config PRIVATE spdlog::spdlog)
 reality_library(store FOLDERS store store/sqlite PUBLIC reality::bridge_core PRIVATE SQLite::SQLite3 Threads::Threads)
 add_subdirectory(supervision)
 

@@ -7,6 +7,7 @@ build_packages=(
     c++:g++ cmake:cmake ninja:ninja-build ccache:ccache pkg-config:pkg-config
     libboost1.81-dev libcli11-dev libcurl4-openssl-dev libprotozero-dev libre2-dev libsodium-dev
     libspdlog-dev libsqlite3-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
+    libgmime-3.0-dev libmosquitto-dev libpugixml-dev libssh-dev zlib1g-dev
     catch2 libcpp-httplib-dev libedit-dev librapidcheck-dev
 )
 demo_packages=(curl:curl jq:jq openssl:openssl)
@@ -16,12 +17,16 @@ package_packages=(dpkg-shlibdeps:dpkg-dev)
 test_packages=(
     caddy:caddy fish:fish git:git groff:groff-base nginx:nginx-light prlimit:util-linux python3:python3
     systemd-analyze:systemd zsh:zsh
+    dovecot-imapd mosquitto:mosquitto mosquitto_pub:mosquitto-clients ssh:openssh-client telnet:inetutils-telnet
 )
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
 bench_packages=(redis-server:redis-server)
 
 # Debian starts and enables a server as it installs it. Ours are only ever run by a test, on a port of its own.
-declare -A service_of=([caddy]=caddy.service [nginx-light]=nginx.service [redis-server]=redis-server.service)
+declare -A service_of=(
+    [caddy]=caddy.service [dovecot-imapd]=dovecot.service [mosquitto]=mosquitto.service
+    [nginx-light]=nginx.service [redis-server]=redis-server.service
+)
 
 runs_systemd() { [[ -d /run/systemd/system ]]; }
 

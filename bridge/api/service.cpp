@@ -23,6 +23,14 @@ std::string_view host_without_port(std::string_view host) {
     return host.ends_with(']') ? host : host.substr(0, colon);
 }
 
+std::string client_of(const Request& request, const TrustedProxies& proxies) {
+    std::string forwarded_for;
+    for (const Header& header : request.headers) {
+        if (header.name == "x-forwarded-for") forwarded_for.append(header.value).append(",");
+    }
+    return proxies.client_key(request.peer_address, forwarded_for);
+}
+
 std::vector<std::string> secret_variables(const std::list<Site>& sites) {
     std::vector<std::string> names;
     for (const Site& site : sites) {
@@ -147,7 +155,7 @@ Task<Response> Service::dispatch(const Request& request, Site* site) {
     const RouteMatch match = find_route(request);
     if (!match.route) co_return bare_error_response(404, "not found");
 
-    const Call call{*this, runtime_, *site, request, match.argument, options_.proxies.client_key(request)};
+    const Call call{*this, runtime_, *site, request, match.argument, client_of(request, options_.proxies)};
     if (match.route->anonymous && !site->anonymous.take(call.client, call.now_ms()))
         throw Refusal(problems::rate);
     try {

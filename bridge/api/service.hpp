@@ -3,7 +3,7 @@
 #include <list>
 
 #include "reality/bridge/api/call.hpp"
-#include "reality/bridge/core/address.hpp"
+#include "reality/config/traffic/address.hpp"
 
 namespace reality {
 

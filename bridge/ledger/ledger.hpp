@@ -4,9 +4,9 @@
 
 #include "reality/bridge/core/metrics.hpp"
 #include "reality/bridge/core/problem.hpp"
-#include "reality/bridge/core/rate_limits.hpp"
 #include "reality/bridge/ledger/signer.hpp"
 #include "reality/bridge/store/tables.hpp"
+#include "reality/config/traffic/rate_limits.hpp"
 #include "reality/connectors/hooks/connector.hpp"
 
 // The rules in this folder run on the store's thread, each as one whole operation. They read the time

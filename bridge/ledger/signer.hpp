@@ -1,8 +1,8 @@
 #pragma once
 
-#include "reality/bridge/core/lru_cache.hpp"
 #include "reality/bridge/store/records.hpp"
 #include "reality/config/settings/settings.hpp"
+#include "reality/config/traffic/lru_cache.hpp"
 #include "reality/transport/wire/signal.hpp"
 
 namespace reality {

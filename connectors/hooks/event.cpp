@@ -25,6 +25,7 @@ constexpr auto outcome_words = std::to_array<OutcomeWords>({
     {"not-linked", "You are not linked to a game. Send: link, then the code that the game shows."},
     {"unknown-player", "There is no such player."},
     {"backlog-full", "The game has too much waiting. Open it, then try again."},
+    {"claimed", "Another player has used that already."},
     {"wrong-code", "That code is unknown, used or expired."},
     {"throttled", "Too many wrong codes. Try again in a few minutes."},
     {"bad-signature", "The signature does not match."},
@@ -52,7 +53,10 @@ Event read_event(const Field& field) {
                 .kind = event_text(field["kind"], event_kind_length_max, false),
                 .sender = event_text(field["sender"], event_sender_length_max, true),
                 .text = event_text(field["text"], SIZE_MAX, false),
-                .data = field.json()["data"]};
+                .data = field.json()["data"],
+                .player = event_text(field["player"], event_sender_length_max, false),
+                .claim = event_text(field["claim"], event_id_length_max, false)};
+    if (!field.json()["link"].is_null()) event.link = event_text(field["link"], SIZE_MAX, false);
     if (event.id.empty())
         field["id"].fail("is missing; give each event an id that is the same when it is sent again");
     return event;
@@ -64,6 +68,9 @@ Json event_json(const Event& event) {
     if (!event.sender.empty()) json.set("sender", event.sender);
     if (!event.text.empty()) json.set("text", event.text);
     if (!event.data.is_null()) json.set("data", event.data);
+    json.set_present("link", event.link);
+    if (!event.player.empty()) json.set("player", event.player);
+    if (!event.claim.empty()) json.set("claim", event.claim);
     return json;
 }
 

@@ -21,13 +21,21 @@ struct Event {
     std::string text;
     Json data;
 
+    /// Read in place of `text` for a code or `unlink`: a mail's subject. Empty when the event is no such
+    /// request.
+    std::optional<std::string> link;
+    /// The id of the player whom the source itself has identified. It stands in for the sender's link.
+    std::string player;
+    /// Something that only one player may use, such as a badge. The first one to get a signal keeps it.
+    std::string claim;
+
     /// For a provider that leaves part of its request unsigned: something that is signed and used once.
     /// An event that differs from the first one seen with it is a replay.
     std::string nonce;
 };
 
-/// Reads `{id, kind, sender, text, data}`. Only `id` is required. An `id` or `sender` may be an integer,
-/// and null stands for absent. Throws `Error` naming the member.
+/// Reads `{id, kind, sender, text, data, link, player, claim}`. Only `id` is required. An `id` or `sender`
+/// may be an integer, and null stands for absent. Throws `Error` naming the member.
 Event read_event(const Field& field);
 Json event_json(const Event& event);
 
@@ -43,6 +51,7 @@ enum class EventOutcome {
     not_linked,
     unknown_player,
     backlog_full,
+    claimed,
     wrong_code,
     throttled,
     bad_signature,

@@ -124,6 +124,14 @@ Json Source::checkpoint(const Waiting& waiting) {
     return caller_.call({route("checkpoint"), "", is_answer}, waiting).body["checkpoint"];
 }
 
+std::optional<std::string> Source::linked_player(std::string_view sender, const Waiting& waiting) {
+    const auto is_answer = [](const Json& json) { return json.find("playerId") != nullptr; };
+    const std::string body = compact_json(JsonObject{{"sender", sender}});
+    const BridgeAnswer answer = caller_.call({route("sender"), body, is_answer}, waiting);
+    if (!answer.body["playerId"].is_string()) return std::nullopt;
+    return answer.body["playerId"].as_string();
+}
+
 Manifest Source::manifest(const Waiting& waiting) {
     const auto is_answer = [](const Json& json) { return json["manifest"].is_object(); };
     const bool is_served = settings_.manifest_file.empty();

@@ -43,6 +43,8 @@ public:
                           const Waiting& waiting = {});
     /// The last one committed, or null.
     Json checkpoint(const Waiting& waiting = {});
+    /// The id of the player to whom this sender is linked, if any.
+    std::optional<std::string> linked_player(std::string_view sender, const Waiting& waiting = {});
     Manifest manifest(const Waiting& waiting = {});
 
     // What is logged must hold no secret, address or words of a sender.

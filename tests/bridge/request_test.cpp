@@ -1,6 +1,6 @@
-#include "reality/bridge/core/address.hpp"
-#include "reality/bridge/core/rate_limits.hpp"
 #include "reality/bridge/http/framing.hpp"
+#include "reality/config/traffic/address.hpp"
+#include "reality/config/traffic/rate_limits.hpp"
 #include "reality/tests/support/test.hpp"
 
 namespace reality::test {
@@ -35,8 +35,7 @@ ReadResult read_in_pieces(std::string_view bytes, std::size_t piece_bytes) {
 
 std::string client_of(const std::vector<std::string>& proxies, const std::string& peer,
                       const std::string& forwarded = "") {
-    return TrustedProxies(proxies).client_key(
-        {.headers = {{"x-forwarded-for", forwarded}}, .peer_address = peer});
+    return TrustedProxies(proxies).client_key(peer, forwarded);
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 #include <unistd.h>
 
-#include "reality/bridge/core/lru_cache.hpp"
 #include "reality/bridge/store/sqlite/connector_tables.hpp"
 #include "reality/bridge/store/sqlite/schema.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/config/traffic/lru_cache.hpp"
 
 namespace reality::sqlite {
 namespace {

@@ -1,4 +1,4 @@
-#include "reality/bridge/core/address.hpp"
+#include "reality/config/traffic/address.hpp"
 
 #include <algorithm>
 
@@ -62,15 +62,12 @@ bool TrustedProxies::trusts(std::string_view address) const {
            });
 }
 
-std::string TrustedProxies::client_key(const Request& request) const {
-    std::string_view client = request.peer_address;
+std::string TrustedProxies::client_key(std::string_view peer_address, std::string_view forwarded_for) const {
+    std::string_view client = peer_address;
     if (trusts(client)) {
         // The rightmost stranger wins: all to its left were written by the client itself.
-        for (const Header& header : request.headers) {
-            if (header.name != "x-forwarded-for") continue;
-            for (const std::string_view entry : split(header.value, ',')) {
-                if (!trim(entry).empty() && !trusts(trim(entry))) client = trim(entry);
-            }
+        for (const std::string_view entry : split(forwarded_for, ',')) {
+            if (!trim(entry).empty() && !trusts(trim(entry))) client = trim(entry);
         }
     }
     const auto address = parse_address(client);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
-
-#include "reality/bridge/core/message.hpp"
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace reality {
 
@@ -14,7 +16,8 @@ public:
     explicit TrustedProxies(const std::vector<std::string>& entries);
 
     /// Whom a request is counted against: its client's IPv4 address, or the /64 of its IPv6 address.
-    std::string client_key(const Request& request) const;
+    /// `forwarded_for` holds every such header of the request, joined by commas.
+    std::string client_key(std::string_view peer_address, std::string_view forwarded_for = {}) const;
 
 private:
     struct Network {

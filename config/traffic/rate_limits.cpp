@@ -1,4 +1,4 @@
-#include "reality/bridge/core/rate_limits.hpp"
+#include "reality/config/traffic/rate_limits.hpp"
 
 #include <algorithm>
 #include <cstdlib>

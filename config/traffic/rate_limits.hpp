@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "reality/bridge/core/lru_cache.hpp"
+#include "reality/config/traffic/lru_cache.hpp"
 
 // Past the bound on keys, the key unused for longest starts afresh.
 namespace reality {
