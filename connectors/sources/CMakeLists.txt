@@ -1,1 +1,5 @@
+reality_library(net FOLDERS net PUBLIC reality::kit PRIVATE Boost::headers CURL::libcurl Threads::Threads)
+# Beast 1.81 asserts, wrongly, that the last chunk of a body never arrives in small pieces.
+target_compile_definitions(reality_net PRIVATE BOOST_DISABLE_ASSERTS)
+
 reality_program(reality-connector FOLDERS . exec LINK reality::kit)
