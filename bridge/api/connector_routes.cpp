@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/ledger/events.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/connectors/hooks/shipped.hpp"
 
 // The routes by which events come in: providers' hooks, and sources.
 namespace reality {
@@ -60,6 +63,7 @@ std::optional<std::pair<EventOutcome, Refusal>> read_hook(const Call& call, cons
 struct SourceCall {
     const Connector& connector;
     ConnectorToken token;
+    bool may_link = true;
 
     void check_revocation(const Ledger& ledger) const {
         if (ledger.is_revoked(token.revocation_ids())) throw Refusal(problems::token_revoked);
@@ -72,8 +76,19 @@ SourceCall authorise_source(const Call& call) {
     const auto connector = call.connectors().find(call.argument);
     if (connector == call.connectors().end() || connector->second.provider != nullptr)
         throw Refusal(problems::unknown_connector);
-    if (!token->may_hand_over(call.token_context(), call.argument)) throw Refusal(problems::denied);
-    return {connector->second, std::move(*token)};
+    const TokenContext context = call.token_context();
+    if (token->may_hand_over(context, call.argument)) return {connector->second, std::move(*token)};
+
+    // A token made for one of quest'n'click's connectors will do, if it could send all that the rules can.
+    const std::vector<Rule>& rules = connector->second.rules;
+    const auto may_send = [&](const Rule& rule) {
+        return token->may_broadcast(context, {.source = rule.source, .signal = rule.signal});
+    };
+    const bool may_link = token->may_pair(context);
+    if (!follows_manifest(connector->second.type) || !std::ranges::all_of(rules, may_send) ||
+        (rules.empty() && !may_link))
+        throw Refusal(problems::denied);
+    return {connector->second, std::move(*token), may_link};
 }
 
 struct HandedEvent {
@@ -87,7 +102,7 @@ struct HandOver {
     std::optional<std::string> checkpoint;
 };
 
-HandOver read_hand_over(const Field& body, const Connector& connector) {
+HandOver read_hand_over(const Field& body, const SourceCall& source) {
     body.allow_only({"events", "checkpoint"});
     HandOver handed;
     if (body["checkpoint"]) handed.checkpoint = exact_json(body["checkpoint"].json());
@@ -99,7 +114,7 @@ HandOver read_hand_over(const Field& body, const Connector& connector) {
     for (const Field& event : events) {
         HandedEvent& next = handed.events.emplace_back();
         try {
-            next.arrival.emplace(connector, read_event(Field(event.json())));
+            next.arrival.emplace(source.connector, read_event(Field(event.json())), source.may_link);
         } catch (const Error& error) {
             next.why_unreadable = error.what();
         }
@@ -149,7 +164,7 @@ Task<Response> post_events(const Call& call) {
     call.raw_body();
     const SourceCall source = authorise_source(call);
     const Json body = call.body(event_depth_max + 2);
-    HandOver handed = reading_body([&] { return read_hand_over(Field(body), source.connector); });
+    HandOver handed = reading_body([&] { return read_hand_over(Field(body), source); });
     co_await call.write([&](const Ledger& ledger) {
         source.check_revocation(ledger);
         for (HandedEvent& event : handed.events) {
@@ -170,6 +185,20 @@ Task<Response> post_events(const Call& call) {
         results.push_back(result_json(event));
     }
     co_return list_response("results", std::move(results));
+}
+
+Task<Response> post_sender_lookup(const Call& call) {
+    const SourceCall source = authorise_source(call);
+    const Json body = call.body();
+    const std::string sender =
+        reading_body([&] { return Field(body)["sender"].string(1, event_sender_length_max); });
+    const auto player = co_await call.read([&](const Ledger& ledger) {
+        source.check_revocation(ledger);
+        return player_of_sender(ledger, source.connector, sender);
+    });
+    JsonObject answer;
+    answer.set("playerId", player ? Json(player->id) : Json());
+    co_return json_response(200, std::move(answer));
 }
 
 Task<Response> get_checkpoint(const Call& call) {

@@ -2,6 +2,7 @@
 
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/delivery/subscriptions.hpp"
+#include "reality/bridge/ledger/events.hpp"
 
 namespace reality {
 namespace {
@@ -83,7 +84,7 @@ Task<Response> post_unlink(const Call& call) {
 
 Task<Response> get_senders(const Call& call) {
     const auto senders = co_await call.read([&](const Ledger& ledger) {
-        return ledger.tables.connectors().senders_of(find_link(ledger, call.capability_hash()).player.key);
+        return live_senders(ledger, find_link(ledger, call.capability_hash()).player.key);
     });
     co_return list_response("senders", senders_json(senders));
 }
@@ -101,9 +102,12 @@ Task<Response> delete_sender(const Call& call) {
 
 JsonArray senders_json(const std::vector<SenderLink>& senders) {
     JsonArray list;
-    for (const SenderLink& sender : senders)
-        list.emplace_back(JsonObject{
-            {"id", sender.id}, {"connector", sender.connector}, {"linkedAt", sender.linked_at_ms}});
+    for (const SenderLink& sender : senders) {
+        JsonObject entry{
+            {"id", sender.id}, {"connector", sender.connector}, {"linkedAt", sender.linked_at_ms}};
+        entry.set_present("expiresAt", sender.expires_at_ms);
+        list.emplace_back(std::move(entry));
+    }
     return list;
 }
 

@@ -15,6 +15,7 @@ constexpr auto route_table = std::to_array<Route>({
      .path = "/v1/connectors/{name}/events",
      .handle = post_events,
      .body_limit = &Limits::batch_bytes},
+    {"POST", "/v1/connectors/{name}/sender", post_sender_lookup},
     {"GET", "/v1/connectors/{name}/checkpoint", get_checkpoint},
 
     {"POST", "/v1/ack", post_acknowledgement},

@@ -49,6 +49,7 @@ Task<Response> post_hook(const Call& call);
 // connector_routes.cpp
 Task<Response> post_provider_hook(const Call& call, const Connector& connector);
 Task<Response> post_events(const Call& call);
+Task<Response> post_sender_lookup(const Call& call);
 Task<Response> get_checkpoint(const Call& call);
 
 // status_routes.cpp

@@ -13,8 +13,9 @@ constexpr auto copies_with_players = {
     "INSERT INTO main.capabilities SELECT hash, player + ?1, issued_at, expires_at FROM source.capabilities",
     "INSERT INTO main.pairings SELECT tenant_id, code, expires_at, origin, claim_hash, is_link_code, "
     "confirmed, claimed, player + ?1, capability_hash FROM source.pairings",
-    "INSERT INTO main.senders SELECT hash, id, player + ?1, connector, linked_at FROM source.senders ORDER "
-    "BY rowid",
+    "INSERT INTO main.senders SELECT hash, id, player + ?1, connector, linked_at, expires_at FROM "
+    "source.senders "
+    "ORDER BY rowid",
     "INSERT INTO main.pruned_keys SELECT player + ?1, dedupe_key, id, sequence, received_at FROM "
     "source.pruned_keys",
     "INSERT INTO main.scheduled SELECT NULL, tenant_id, player + ?1, is_broadcast, due_at, id, name, source, "

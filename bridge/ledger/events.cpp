@@ -5,6 +5,10 @@
 namespace reality {
 namespace {
 
+std::string hash_of_sender(const Ledger& ledger, const Connector& connector, std::string_view sender) {
+    return ledger.private_hash({"sender", connector.name, sender});
+}
+
 class EventTaker {
 public:
     EventTaker(const Ledger& ledger, const Arrival& arrival)
@@ -13,7 +17,7 @@ public:
           arrival_(arrival),
           event_(arrival.event),
           connector_(arrival.connector->name),
-          sender_hash_(ledger.private_hash({"sender", connector_, event_.sender})) {}
+          sender_hash_(hash_of_sender(ledger, *arrival.connector, event_.sender)) {}
 
     EventResult take() {
         const std::string handled = ledger_.private_hash({"event", connector_, event_.id});
@@ -51,13 +55,30 @@ private:
         if (as_code.outcome == EventOutcome::linked) return as_code;
         // TREASURE looks like a code, and may be the answer to a puzzle.
         EventResult as_word = follow_rule();
-        return has_effect(as_word.outcome) || linked_player() ? as_word : as_code;
+        return has_effect(as_word.outcome) || own_player() ? as_word : as_code;
     }
 
-    std::optional<Player> linked_player() {
-        const auto sender = event_.sender.empty() ? std::nullopt : tables_.find_sender(sender_hash_);
-        auto player = sender ? ledger_.tables.find_player(sender->player) : std::nullopt;
-        return player && ledger_.is_active(*player) ? player : std::nullopt;
+    std::optional<Player> linked_player() const {
+        return player_of_sender(ledger_, *arrival_.connector, event_.sender);
+    }
+
+    std::optional<Player> own_player() const {
+        auto named = event_.player.empty() ? std::nullopt
+                                           : ledger_.tables.find_player(ledger_.tenant_id(), event_.player);
+        return named && ledger_.is_active(*named) ? named : linked_player();
+    }
+
+    void add_link(PlayerKey player) {
+        SenderLink link{sender_hash_, ledger_.new_id("l-"), player, connector_, ledger_.now_ms};
+        if (const auto life_ms = event_.link_ms ? event_.link_ms : arrival_.connector->link_ms)
+            link.expires_at_ms = ledger_.now_ms + *life_ms;
+        tables_.put_sender(link);
+        for (const SenderLink& sender : tables_.senders_of(player)) {
+            if (sender.has_expired(ledger_.now_ms)) tables_.erase_sender(sender.hash);
+        }
+        const auto senders = tables_.senders_of(player);
+        if (std::ssize(senders) > ledger_.limits().senders_per_player)
+            tables_.erase_sender(senders.front().hash);
     }
 
     EventResult link() {
@@ -67,10 +88,7 @@ private:
         try {
             const Player player =
                 confirm_pairing(ledger_, unconfirmed_pairing(ledger_, arrival_.link.code)).player;
-            tables_.put_sender({sender_hash_, ledger_.new_id("l-"), player.key, connector_, ledger_.now_ms});
-            const auto senders = tables_.senders_of(player.key);
-            if (std::ssize(senders) > ledger_.limits().senders_per_player)
-                tables_.erase_sender(senders.front().hash);
+            add_link(player.key);
             return {.outcome = EventOutcome::linked, .player_id = player.id};
         } catch (const Refusal&) {
             guesses.charge(sender_hash_, ledger_.now_ms);
@@ -88,30 +106,42 @@ private:
     EventResult follow_rule() {
         const Rule* rule = arrival_.rule;
         if (!rule) {
-            const auto player = linked_player();
+            const auto player = own_player();
             return {.outcome = EventOutcome::no_rule,
                     .player_id = player ? std::optional(player->id) : std::nullopt};
         }
         EventResult result{.signal = rule->signal};
         if (rule->recipient != Rule::Recipient::everyone) {
             const bool to_sender = rule->recipient == Rule::Recipient::sender;
-            const auto player =
-                to_sender ? linked_player() : ledger_.player_called(named_player(*rule, event_));
+            const auto player = to_sender ? own_player() : ledger_.player_called(named_player(*rule, event_));
             if (!player)
                 return {to_sender ? EventOutcome::not_linked : EventOutcome::unknown_player, rule->signal};
             result.player_id = player->id;
         }
+        if (event_.claim.empty()) return send(*rule, std::move(result));
+
+        const std::string claim = ledger_.private_hash({"claim", connector_, event_.claim});
+        const std::string claimant = ledger_.private_hash({"claimant", result.player_id.value_or("")});
+        const auto holder = tables_.find_mark(claim);
+        if (holder && *holder != claimant) return {EventOutcome::claimed, rule->signal, result.player_id};
+        result = send(*rule, std::move(result));
+        if (!holder && has_effect(result.outcome))
+            tables_.add_mark(ledger_.tenant_id(), claim, claimant, ledger_.now_ms);
+        return result;
+    }
+
+    EventResult send(const Rule& rule, EventResult result) {
         // The id may hold an address, and the key travels to the game.
         const Proposal proposal{.player_id = result.player_id.value_or(""),
-                                .signal = rule->signal,
-                                .source = rule->source,
+                                .signal = rule.signal,
+                                .source = rule.source,
                                 .dedupe_key = sha256_hex(connector_ + ":" + event_.id),
-                                .ttl_ms = rule->ttl_ms,
-                                .deliver_at_ms = ledger_.now_ms + rule->delay_ms};
+                                .ttl_ms = rule.ttl_ms,
+                                .deliver_at_ms = ledger_.now_ms + rule.delay_ms};
         try {
             // No quota: a provider may never send the event again.
             result.acceptance = accept_proposal(ledger_, proposal, "");
-            result.outcome = outcome_of(*rule, result.acceptance);
+            result.outcome = outcome_of(rule, result.acceptance);
         } catch (const Refusal&) {
             result.outcome = EventOutcome::backlog_full;
         }
@@ -134,16 +164,31 @@ private:
 
 }  // namespace
 
-Arrival::Arrival(const Connector& from, Event happened)
+Arrival::Arrival(const Connector& from, Event happened, bool may_link)
     : connector(&from),
       event(std::move(happened)),
-      link(read_link_request(event)),
+      link(may_link ? read_link_request(event) : LinkRequest{}),
       rule(first_fitting_rule(from.rules, event)) {}
 
 EventResult take_event(const Ledger& ledger, const Arrival& arrival) {
     EventResult result = EventTaker(ledger, arrival).take();
     record_outcome(ledger, *arrival.connector, arrival.event.kind, result);
     return result;
+}
+
+std::optional<Player> player_of_sender(const Ledger& ledger, const Connector& connector,
+                                       std::string_view sender) {
+    if (sender.empty()) return std::nullopt;
+    const auto link = ledger.tables.connectors().find_sender(hash_of_sender(ledger, connector, sender));
+    if (!link || link->has_expired(ledger.now_ms)) return std::nullopt;
+    auto player = ledger.tables.find_player(link->player);
+    return player && ledger.is_active(*player) ? player : std::nullopt;
+}
+
+std::vector<SenderLink> live_senders(const Ledger& ledger, PlayerKey player) {
+    std::vector<SenderLink> senders = ledger.tables.connectors().senders_of(player);
+    std::erase_if(senders, [&](const SenderLink& sender) { return sender.has_expired(ledger.now_ms); });
+    return senders;
 }
 
 void record_outcome(const Ledger& ledger, const Connector& connector, std::string_view kind,

@@ -8,7 +8,7 @@ namespace reality {
 
 /// An event and what the rules make of it, which takes no store and so is worked out on the loop.
 struct Arrival {
-    Arrival(const Connector& from, Event happened);
+    Arrival(const Connector& from, Event happened, bool may_link = true);
 
     const Connector* connector;
     Event event;
@@ -26,6 +26,13 @@ struct EventResult {
 /// Never refuses: whatever becomes of the event is its result, and enters the history. Only an event that
 /// had an effect is remembered as handled, so one may be sent again once its rule or link is there.
 EventResult take_event(const Ledger& ledger, const Arrival& arrival);
+
+/// The active player to whom the connector's sender is linked.
+std::optional<Player> player_of_sender(const Ledger& ledger, const Connector& connector,
+                                       std::string_view sender);
+
+/// The player's links that have not expired, oldest first.
+std::vector<SenderLink> live_senders(const Ledger& ledger, PlayerKey player);
 
 void record_outcome(const Ledger& ledger, const Connector& connector, std::string_view kind,
                     const EventResult& result);

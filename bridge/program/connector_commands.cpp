@@ -7,7 +7,7 @@
 #include "reality/codec/system/files.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/time.hpp"
-#include "reality/connectors/hooks/connector.hpp"
+#include "reality/connectors/hooks/shipped.hpp"
 
 namespace reality {
 namespace {
@@ -44,7 +44,18 @@ JsonObject entry_from_flags(const Arguments& arguments, bool is_hook) {
         std::erase(words, "");
         entry.set("command", Json::array_of(words));
     }
-    if (arguments.has("--remote") || (!is_hook && !arguments.has("--command"))) entry.set("remote", true);
+    const bool needs_command = !is_hook && !is_shipped_source(arguments.text("TYPE"));
+    if (arguments.has("--remote") || (needs_command && !arguments.has("--command")))
+        entry.set("remote", true);
+    if (const auto text = arguments.find("--options")) {
+        const auto options = try_parse_json(*text);
+        if (!options || !options->is_object()) throw UsageError("--options: expected a JSON object");
+        if (needs_command) {
+            entry.set("options", *options);
+        } else {
+            for (const auto& [key, value] : options->as_object()) entry.set(key, value);
+        }
+    }
     entry.set("rules", rules_from_flags(arguments));
     return entry;
 }
@@ -220,7 +231,8 @@ Command connector_add_command() {
         .summary = "Add a connector to config.json, and say what to give its provider",
         .examples =
             {"reality-bridge connector add github repo --signal=hook.bell --kind=release --to=everyone",
-             "reality-bridge connector add exec sensor --command=./sensor.py --signal=hook.door --to=room1"},
+             "reality-bridge connector add exec sensor --command=./sensor.py --signal=hook.door --to=room1",
+             R"(reality-bridge connector add telnet pump --options='{"port": 2323}')"},
         .options = {{.name = "TYPE", .help = join(connector_types(), ", "), .required = true},
                     {.name = "NAME", .help = "Yours to choose; it enters the URL", .required = true},
                     directory_option(),
@@ -233,7 +245,9 @@ Command connector_add_command() {
                     {"--secret-env", "VARIABLE", "The hook's secret, from the environment"},
                     {"--public-url", "URL", "Where providers reach this bridge; sets publicUrl"},
                     {"--command", "WORDS", "The source's program and arguments, split at spaces"},
-                    {"--remote", "", "The source runs elsewhere (the default without --command)"}},
+                    {"--options", "JSON", "The source's own settings, as its page in the manual lists them"},
+                    {"--remote", "",
+                     "The source runs elsewhere (as an exec or program without --command does)"}},
         .run = run_connector_add};
 }
 

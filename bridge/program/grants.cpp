@@ -47,6 +47,11 @@ std::vector<std::string> granted_signals(const Arguments& arguments, const Manif
     return arguments.list("--signals");
 }
 
+bool is_source(const Directory& directory, const Settings& settings, const std::string& name) {
+    const Connectors connectors = read_connectors(directory, settings, Needs::rules_only);
+    return connectors.contains(name) && connectors.at(name).provider == nullptr;
+}
+
 int run_grant(const Arguments& arguments) {
     const Directory directory(arguments.text("--dir"));
     const Settings settings = directory.read_settings();
@@ -58,8 +63,7 @@ int run_grant(const Arguments& arguments) {
     if (const auto source = arguments.find("--source")) {
         grant.sources = {*source};
         grant.signals = granted_signals(arguments, settings.manifest, *source);
-    } else if (settings.connectors.find(grant.connector) &&
-               !find_provider(settings.connectors[grant.connector]["type"].text())) {
+    } else if (is_source(directory, settings, grant.connector)) {
         grant.may_hand_over = true;
     } else if (!grant.may_pair || arguments.has("--signals")) {
         throw Error(

@@ -15,6 +15,9 @@ struct SenderLink {
     PlayerKey player = 0;
     std::string connector;
     std::int64_t linked_at_ms = 0;
+    std::optional<std::int64_t> expires_at_ms;
+
+    bool has_expired(std::int64_t now_ms) const { return expires_at_ms && *expires_at_ms < now_ms; }
 };
 
 /// What became of one event. It holds none of the event's text.

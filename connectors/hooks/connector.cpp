@@ -8,6 +8,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/files.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/connectors/hooks/shipped.hpp"
 
 namespace reality {
 namespace {
@@ -95,6 +96,9 @@ Connector read_connector(const Field& field, const Settings& settings) {
     connector.entry.as_object().erase("rules");
     if (connector.provider) {
         read_hook(field, settings, connector);
+    } else if (is_shipped_source(connector.type)) {
+        connector.remote = field["remote"].boolean_or(false);
+        complete_shipped_source(connector, field, settings.manifest);
     } else {
         read_source(field, connector);
     }
@@ -111,10 +115,11 @@ Connectors read_connectors(const Directory& directory, const Settings& settings,
             if (needs == Needs::rules_only || connector.remote) continue;
             if (connector.provider) {
                 read_hook_secrets(entry, directory, connector);
-            } else {
+            } else if (!connector.command.empty()) {
                 check_program(entry["command"], directory, connector);
             }
         }
+        add_manifest_connectors(connectors, settings.manifest);
         return connectors;
     });
 }
@@ -122,6 +127,7 @@ Connectors read_connectors(const Directory& directory, const Settings& settings,
 std::vector<std::string_view> connector_types() {
     std::vector<std::string_view> types;
     for (const Provider& provider : providers()) types.push_back(provider.type);
+    types.insert(types.end(), shipped_source_types.begin(), shipped_source_types.end());
     types.insert(types.end(), {"exec", "program"});
     return types;
 }

@@ -11,6 +11,8 @@ struct Connector {
     std::string name;
     std::string type;
     std::vector<Rule> rules;
+    /// How long a sender's link lasts, when not for good.
+    std::optional<std::int64_t> link_ms;
 
     /// Set for a hook, which runs in the daemon. Otherwise this is a source.
     const Provider* provider = nullptr;

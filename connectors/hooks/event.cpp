@@ -3,6 +3,7 @@
 #include <array>
 
 #include "reality/codec/json/write.hpp"
+#include "reality/codec/text/time.hpp"
 #include "reality/codec/text/unicode.hpp"
 
 namespace reality {
@@ -57,6 +58,7 @@ Event read_event(const Field& field) {
                 .player = event_text(field["player"], event_sender_length_max, false),
                 .claim = event_text(field["claim"], event_id_length_max, false)};
     if (!field.json()["link"].is_null()) event.link = event_text(field["link"], SIZE_MAX, false);
+    if (!field.json()["linkMs"].is_null()) event.link_ms = field["linkMs"].integer(1, link_days_max * day_ms);
     if (event.id.empty())
         field["id"].fail("is missing; give each event an id that is the same when it is sent again");
     return event;
@@ -69,6 +71,7 @@ Json event_json(const Event& event) {
     if (!event.text.empty()) json.set("text", event.text);
     if (!event.data.is_null()) json.set("data", event.data);
     json.set_present("link", event.link);
+    json.set_present("linkMs", event.link_ms);
     if (!event.player.empty()) json.set("player", event.player);
     if (!event.claim.empty()) json.set("claim", event.claim);
     return json;

@@ -9,6 +9,7 @@ inline constexpr std::size_t event_kind_length_max = 128;
 inline constexpr std::size_t event_sender_length_max = 512;
 inline constexpr std::size_t event_depth_max = 64;
 inline constexpr std::size_t events_per_request_max = 500;
+inline constexpr std::int64_t link_days_max = 36'500;
 
 /// Something that happened outside. Rules read it; only a keyed hash of `sender` and a hash of `id` are kept.
 struct Event {
@@ -24,6 +25,8 @@ struct Event {
     /// Read in place of `text` for a code or `unlink`: a mail's subject. Empty when the event is no such
     /// request.
     std::optional<std::string> link;
+    /// How long a link that this event makes lasts, in place of what its connector says.
+    std::optional<std::int64_t> link_ms;
     /// The id of the player whom the source itself has identified. It stands in for the sender's link.
     std::string player;
     /// Something that only one player may use, such as a badge. The first one to get a signal keeps it.
@@ -34,8 +37,8 @@ struct Event {
     std::string nonce;
 };
 
-/// Reads `{id, kind, sender, text, data, link, player, claim}`. Only `id` is required. An `id` or `sender`
-/// may be an integer, and null stands for absent. Throws `Error` naming the member.
+/// Reads `{id, kind, sender, text, data, link, linkMs, player, claim}`. Only `id` is required. An `id` or
+/// `sender` may be an integer, and null stands for absent. Throws `Error` naming the member.
 Event read_event(const Field& field);
 Json event_json(const Event& event);
 

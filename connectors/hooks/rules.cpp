@@ -36,18 +36,10 @@ void read_recipient(const Field& to, Rule& rule) {
 Rule read_rule(const Field& field, const Manifest& manifest) {
     field.allow_only({"kind", "words", "where", "to", "signal", "delayMs", "ttlMs"});
     Rule rule{.kind = field["kind"].optional_string(),
-              .signal = field["signal"].string(),
+              .words = read_rule_words(field["words"]),
               .delay_ms = field["delayMs"].optional_integer(0, rule_duration_ms_max).value_or(0),
               .ttl_ms = field["ttlMs"].optional_integer(1, rule_duration_ms_max)};
-    const auto declared = manifest.sources.find(rule.signal);
-    if (declared == manifest.sources.end())
-        field["signal"].fail(in_quotes(rule.signal) + " is not declared in the game's manifest");
-    rule.source = declared->second;
-
-    for (const Field& word : field["words"].items()) {
-        if (rule.words.emplace_back(fold_words(word.string())).empty())
-            word.expected("a letter, a digit or an emoji");
-    }
+    read_rule_signal(field["signal"], manifest, rule);
     for (const Field& condition : field["where"].members()) {
         check_pointer(field["where"], condition.key());
         rule.where.set(std::string(condition.key()), condition.json());
@@ -86,6 +78,23 @@ std::optional<std::string> misfit_of(const Rule& rule, const Event& event,
 
 }  // namespace
 
+void read_rule_signal(const Field& signal, const Manifest& manifest, Rule& rule) {
+    rule.signal = signal.string();
+    const auto declared = manifest.sources.find(rule.signal);
+    if (declared == manifest.sources.end())
+        signal.fail(in_quotes(rule.signal) + " is not declared in the game's manifest");
+    rule.source = declared->second;
+}
+
+std::vector<std::string> read_rule_words(const Field& words) {
+    std::vector<std::string> folded;
+    for (const Field& word : words.items()) {
+        if (folded.emplace_back(fold_words(word.string())).empty())
+            word.expected("a letter, a digit or an emoji");
+    }
+    return folded;
+}
+
 std::vector<Rule> read_rules(const Field& field, const Manifest& manifest) {
     std::vector<Rule> rules;
     for (const Field& rule : field.items()) rules.push_back(read_rule(rule, manifest));
@@ -113,12 +122,14 @@ std::string named_player(const Rule& rule, const Event& event) {
 
 LinkRequest read_link_request(const Event& event) {
     constexpr std::size_t request_bytes_max = 256;
-    if (event.sender.empty() || trim(event.text).size() > request_bytes_max) return {};
-    const std::string words = fold_words(trim(event.text));
+    const std::string_view text = trim(event.link ? *event.link : event.text);
+    if (event.sender.empty() || text.size() > request_bytes_max) return {};
+    const std::string words = fold_words(text);
     if (words == "unlink") return {.kind = LinkRequest::Kind::unlink};
 
     const bool has_keyword = words.starts_with("pair ") || words.starts_with("link ");
-    std::string code = to_upper(has_keyword ? words.substr(5) : words);
+    // "Code treasure" may well be an answer, so that word alone settles nothing.
+    std::string code = to_upper(has_keyword || words.starts_with("code ") ? words.substr(5) : words);
     // People copy a code in two halves.
     if (code.size() == pairing_code_length + 1 && code[pairing_code_length / 2] == ' ')
         code.erase(pairing_code_length / 2, 1);

@@ -29,6 +29,10 @@ struct Rule {
 /// Throws `Error` naming the rule and the member.
 std::vector<Rule> read_rules(const Field& field, const Manifest& manifest);
 
+/// Parts of a rule, for those that are written in another form.
+void read_rule_signal(const Field& signal, const Manifest& manifest, Rule& rule);
+std::vector<std::string> read_rule_words(const Field& words);
+
 /// The first of the rule's conditions that the event fails, in words; nothing when it fits.
 std::optional<std::string> misfit(const Rule& rule, const Event& event);
 

@@ -12,7 +12,8 @@ SenderLink take_sender(Rows& row) {
             .id = row.take_string(),
             .player = row.take_integer(),
             .connector = row.take_string(),
-            .linked_at_ms = row.take_integer()};
+            .linked_at_ms = row.take_integer(),
+            .expires_at_ms = row.take_optional_integer()};
 }
 
 class SqliteConnectorTables final : public ConnectorTables {
@@ -33,22 +34,24 @@ public:
 
     std::optional<SenderLink> find_sender(std::string_view hash) override {
         Rows row = connection_.query(
-            "SELECT hash, id, player, connector, linked_at FROM senders WHERE hash = ?", Blob{hash});
+            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE hash = ?",
+            Blob{hash});
         return row.next() ? std::optional(take_sender(row)) : std::nullopt;
     }
 
     std::vector<SenderLink> senders_of(PlayerKey player) override {
         std::vector<SenderLink> senders;
         Rows rows = connection_.query(
-            "SELECT hash, id, player, connector, linked_at FROM senders WHERE player = ? ORDER BY rowid",
+            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE player = ? ORDER "
+            "BY rowid",
             player);
         while (rows.next()) senders.push_back(take_sender(rows));
         return senders;
     }
 
     void put_sender(const SenderLink& sender) override {
-        connection_.execute("REPLACE INTO senders VALUES (?, ?, ?, ?, ?)", Blob{sender.hash}, sender.id,
-                            sender.player, sender.connector, sender.linked_at_ms);
+        connection_.execute("REPLACE INTO senders VALUES (?, ?, ?, ?, ?, ?)", Blob{sender.hash}, sender.id,
+                            sender.player, sender.connector, sender.linked_at_ms, sender.expires_at_ms);
     }
 
     void erase_sender(std::string_view hash) override {

@@ -107,7 +107,8 @@ CREATE TABLE senders (
     id        TEXT NOT NULL,
     player    INTEGER NOT NULL,
     connector TEXT NOT NULL,
-    linked_at INTEGER NOT NULL
+    linked_at INTEGER NOT NULL,
+    expires_at INTEGER
 ) STRICT;
 CREATE INDEX senders_by_player ON senders (player);
 
