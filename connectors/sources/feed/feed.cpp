@@ -1,0 +1,152 @@
+#include "reality/connectors/sources/feed/feed.hpp"
+
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/text/time.hpp"
+#include "reality/connectors/sources/feed/memory.hpp"
+#include "reality/connectors/sources/net/fetch.hpp"
+#include "reality/connectors/sources/net/options.hpp"
+
+namespace reality {
+namespace {
+
+struct FeedOptions {
+    FetchRequest request;
+    std::int64_t poll_ms = 0;
+    /// At most one of these two is given.
+    std::optional<std::string> value_pointer;
+    std::optional<std::string> items_pointer;
+    std::string id_pointer = "/id";
+
+    std::string subject() const {
+        JsonObject parts{{"url", request.url}, {"id", id_pointer}};
+        parts.set_present("value", value_pointer);
+        parts.set_present("items", items_pointer);
+        return compact_json(parts);
+    }
+};
+
+FeedOptions read_feed_options(const Source& source) {
+    const Field options = source.options();
+    options.allow_only({"url", "pollS", "value", "items", "id", "token", "tokenFile", "tokenEnv", "caFile",
+                        "maxBytes", "timeoutMs"});
+    FeedOptions feed{.poll_ms = options["pollS"].optional_integer(1, day_ms / 1000).value_or(300) * 1000};
+    feed.request.url = options["url"].string(1);
+    if (origin_of(feed.request.url).scheme.empty())
+        options["url"].fail("expected an address such as https://blog.example/feed.xml");
+    feed.request.body_bytes_max = options["maxBytes"].optional_integer(1, 64 << 20).value_or(8 << 20);
+    feed.request.timeout_ms = options["timeoutMs"].optional_integer(1, 600'000).value_or(30'000);
+    feed.request.ca_file = read_file_option(source, options["caFile"]);
+    if (has_secret(options, "token")) source.secret(options, "token");
+
+    if (options["value"] && options["items"])
+        options.fail("has both value and items; give one, or make two connectors");
+    if (options["id"] && !options["items"]) options["id"].fail("has a meaning only with items");
+    if (options["value"]) feed.value_pointer = read_json_pointer(options["value"]);
+    if (options["items"]) feed.items_pointer = read_json_pointer(options["items"]);
+    if (options["id"]) feed.id_pointer = read_json_pointer(options["id"]);
+    return feed;
+}
+
+class FeedPoller {
+public:
+    explicit FeedPoller(Source& source)
+        : source_(source),
+          options_(read_feed_options(source)),
+          memory_(source.checkpoint(), options_.subject()) {}
+
+    void run() {
+        while (!is_gone_ && source_.pause(wait_ms_)) poll();
+        // To exit would only have the source started again.
+        while (source_.pause(day_ms)) {
+        }
+    }
+
+private:
+    void poll() {
+        wait_ms_ = options_.poll_ms;
+        FeedMemory next = memory_;
+        FeedNews news;
+        try {
+            if (const auto answer = fetch_if_changed()) news = read(*answer, next);
+        } catch (const Error& error) {
+            if (!source_.stopping()) source_.failing(error.what());
+            return;
+        }
+        if (const Json checkpoint = next.checkpoint(); checkpoint != memory_.checkpoint()) {
+            source_.hand_over_all(news.events, checkpoint);
+            report(news);
+            memory_ = std::move(next);
+        }
+        source_.healthy();
+    }
+
+    std::optional<FetchResult> fetch_if_changed() {
+        FetchRequest request = options_.request;
+        request.headers = memory_.conditions();
+        request.headers.emplace_back(
+            options_.value_pointer || options_.items_pointer
+                ? "Accept: application/json, */*;q=0.5"
+                : "Accept: application/rss+xml, application/atom+xml, application/feed+json, */*;q=0.5");
+        if (has_secret(source_.options(), "token"))
+            request.secret_headers = {"Authorization: Bearer " + source_.secret(source_.options(), "token")};
+        request.is_cancelled = [this] { return source_.stopping(); };
+
+        FetchResult answer = fetch(request);
+        if (answer.failed()) throw Error("the document cannot be fetched: " + answer.reason);
+        if (answer.status == 200) return answer;
+        if (answer.status == 304) return std::nullopt;
+        wait_ms_ = std::max(wait_ms_, answer.retry_after_ms);
+        is_gone_ = answer.status == 410;
+        throw Error("the server answers " + std::to_string(answer.status) +
+                    (is_gone_ ? ": the document is gone for good, so polling has stopped" : ""));
+    }
+
+    FeedNews read(const FetchResult& answer, FeedMemory& memory) const {
+        memory.set_validators(answer.header("etag"), answer.header("last-modified"));
+        const std::string type = answer.header("content-type");
+        try {
+            if (const auto& pointer = options_.value_pointer)
+                return memory.see_value(read_json_value(answer.body, type, *pointer));
+            if (const auto& pointer = options_.items_pointer)
+                return see(listed_items(read_json_value(answer.body, type, *pointer), options_.id_pointer),
+                           memory);
+            return see(read_feed(answer.body, type), memory);
+        } catch (const Error& error) {
+            const std::string reason = std::string("the document cannot be read: ") + error.what();
+            source_.reject(reason);
+            throw Error(reason);
+        }
+    }
+
+    FeedNews see(const std::vector<FeedItem>& items, FeedMemory& memory) const {
+        FeedNews news = memory.see_items(items);
+        if (!items.empty() && news.without_id == items.size())
+            throw Error("no item has an id" +
+                        (options_.items_pointer ? " at " + in_quotes(options_.id_pointer) : ""));
+        return news;
+    }
+
+    void report(const FeedNews& news) {
+        if (memory_.is_blank()) source_.log("feed.recorded");
+        if (!news.events.empty()) source_.log("feed.news", {{"events", news.events.size()}});
+        if (news.renamed > 0) source_.status().log("warning", "feed.ids-changed", {{"items", news.renamed}});
+        if (news.without_id > 0) source_.reject("items without an id: " + std::to_string(news.without_id));
+    }
+
+    Source& source_;
+    FeedOptions options_;
+    FeedMemory memory_;
+    std::int64_t wait_ms_ = 0;
+    bool is_gone_ = false;
+};
+
+}  // namespace
+
+Command feed_command() {
+    Command command = source_command("feed", "Hand over what is new in a feed or a JSON document",
+                                     [](Source& source) { FeedPoller(source).run(); });
+    command.examples = {"reality-connector feed --config=blog.json"};
+    return command;
+}
+
+}  // namespace reality

@@ -1,0 +1,69 @@
+#include "reality/connectors/sources/mqtt/message.hpp"
+
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/error.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/connectors/sources/net/charset.hpp"
+#include "reality/connectors/sources/net/options.hpp"
+
+namespace reality {
+namespace {
+
+// A request wraps a payload in four more levels.
+constexpr std::size_t payload_depth_max = event_depth_max - 4;
+
+std::string read_data_pointer(const Field& field) {
+    std::string pointer = read_json_pointer(field);
+    if (pointer != "/topic" && pointer != "/payload" && !pointer.starts_with("/payload/") &&
+        !pointer.starts_with("/levels/"))
+        field.expected("a pointer such as /payload/id, /levels/1 or /topic");
+    return pointer;
+}
+
+Json read_payload(std::string_view bytes) {
+    std::string text = to_utf8(bytes);
+    // Firmware often sends a C string with its terminator, or a whole zeroed buffer.
+    text.erase(text.find_last_not_of('\0') + 1);
+    if (auto json = try_parse_json(text, payload_depth_max)) return std::move(*json);
+    if (try_parse_json(text))
+        throw Error("a payload is nested more than " + std::to_string(payload_depth_max) + " deep");
+    return trim(text);
+}
+
+std::string message_id(const Json& data, const std::vector<std::string>& pointers) {
+    JsonArray parts{data["topic"]};
+    for (const std::string& pointer : pointers) {
+        const std::string part = scalar_text(data.at_pointer(pointer));
+        if (part.empty()) return random_secret();
+        parts.emplace_back(part);
+    }
+    return pointers.empty() ? random_secret() : sha256_hex(compact_json(parts));
+}
+
+}  // namespace
+
+MqttMapping read_mqtt_mapping(const Field& options) {
+    MqttMapping mapping;
+    if (const Field id = options["id"]) {
+        for (const Field& part : id.json().is_array() ? id.items() : std::vector{id})
+            mapping.id.push_back(read_data_pointer(part));
+    }
+    if (options["sender"]) mapping.sender = read_data_pointer(options["sender"]);
+    if (options["text"]) mapping.text = read_data_pointer(options["text"]);
+    return mapping;
+}
+
+Event mqtt_event(std::string_view topic, std::string_view payload, const MqttMapping& mapping) {
+    Event event{.kind = "message",
+                .data = JsonObject{{"topic", topic},
+                                   {"levels", Json::array_of(split(topic, '/'))},
+                                   {"payload", read_payload(payload)}}};
+    event.id = message_id(event.data, mapping.id);
+    event.text = scalar_text(event.data.at_pointer(mapping.text.value_or("/payload")));
+    if (mapping.sender) event.sender = scalar_text(event.data.at_pointer(*mapping.sender));
+    return event;
+}
+
+}  // namespace reality

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "reality/connectors/hooks/event.hpp"
+
+namespace reality {
+
+/// Where an event's parts are, as JSON pointers into its data: `{topic, levels, payload}`.
+struct MqttMapping {
+    /// Together, and with the topic, they tell one message from another.
+    std::vector<std::string> id;
+    std::optional<std::string> sender;
+    std::optional<std::string> text;
+};
+
+/// Reads `id`, `sender` and `text`.
+MqttMapping read_mqtt_mapping(const Field& options);
+
+/// A message that has no id gets a random one. Throws `Error`, which quotes nothing of the message.
+Event mqtt_event(std::string_view topic, std::string_view payload, const MqttMapping& mapping);
+
+}  // namespace reality

@@ -1,0 +1,2 @@
+reality_tests(subscriptions FOLDERS . LINK reality::subscriptions PkgConfig::httplib Threads::Threads
+    PROGRAMS reality-bridge reality-connector reality-game)

@@ -1,0 +1,137 @@
+#include <csignal>
+
+#include "reality/tests/connectors/subscriptions/room.hpp"
+#include "reality/tests/connectors/subscriptions/site.hpp"
+
+namespace reality::test {
+namespace {
+
+/// Posts 1 to `count`, newest first.
+std::string blog(int count, const std::string& guid_prefix = "post-") {
+    std::string xml = "<rss><channel>";
+    for (int n = count; n >= 1; --n) {
+        const std::string number = std::to_string(n);
+        xml.append("<item><title>Storm " + number).append("</title><guid>").append(guid_prefix + number);
+        xml.append("</guid><link>https://blog.example/" + number);
+        xml.append("</link><pubDate>Tue, 01 Dec 2026 08:00:00 GMT</pubDate></item>");
+    }
+    return xml + "</channel></rss>";
+}
+
+struct FeedRoom : Room {
+    explicit FeedRoom(std::string_view rules = {}) : Room("feed", rules) {}
+
+    /// Only a restart polls again, unless `pollS` is given.
+    void follow(Page page, JsonObject options = {}) {
+        site.put("/feed", std::move(page));
+        options.set("url", site.url("/feed"));
+        run_alone(options);
+        source().wait_for_line("feed.recorded");
+    }
+
+    void poll(Page page) {
+        site.put("/feed", std::move(page));
+        restart_source();
+    }
+
+    Site site;
+};
+
+TEST_CASE("a new post over TLS opens the door for everyone and older posts do not") {
+    Room room("feed", R"([{"kind": "item", "words": ["storm"], "to": "everyone", "signal": "hook.door"}])");
+    write_own_authority(room.files, "site");
+    Site site(&room.files);
+    site.put("/feed", {.body = blog(3), .headers = {{"ETag", "W/\"3\""}}});
+    room.supervise({{"url", site.url("/feed")},
+                    {"pollS", 1},
+                    {"caFile", room.files / "site.pem"},
+                    {"tokenFile", room.files.write("token", "s3same\n")}});
+    REQUIRE(eventually([&] { return site.unchanged_answers() > 0; }));
+    CHECK(site.last_header("Authorization") == "Bearer s3same");
+    site.put("/feed", {.body = blog(4), .headers = {{"ETag", "W/\"4\""}}});
+    room.check_openings(1);
+}
+
+TEST_CASE("a feed keeps its place when the source and the bridge are killed") {
+    FeedRoom room;
+    room.follow({.body = blog(2), .headers = {{"Last-Modified", "Tue, 01 Dec 2026 08:00:00 GMT"}}},
+                {{"pollS", 1}});
+    room.restart_source();
+    REQUIRE(eventually([&] { return room.site.unchanged_answers() > 0; }));
+
+    room.bridge.daemon().kill();
+    room.site.put("/feed", {blog(4)});
+    room.source().wait_for_line("no answer from the bridge");
+    room.poll({blog(5)});
+    room.bridge.start();
+    room.source().wait_for_line("feed.news");
+    room.poll({blog(6)});
+    CHECK(parse_json(room.source().wait_for_line("feed.news"))["events"] == Json(1));
+    room.check_openings(4);
+}
+
+TEST_CASE("fifty old posts under new ids give a warning and no flood") {
+    FeedRoom room;
+    room.follow({blog(50)});
+    room.poll({blog(51, "moved-")});
+    const Json warning = parse_json(room.source().wait_for_line("feed.ids-changed"));
+    CHECK(warning["items"] == Json(50));
+    CHECK(warning["level"] == Json("warning"));
+    room.check_openings(1);
+}
+
+TEST_CASE("a watched value signals each time that it changes") {
+    FeedRoom room(
+        R"([{"kind": "changed", "where": {"/value": "high"}, "to": "everyone", "signal": "hook.door"}])");
+    room.follow({R"({"tide": "high"})"}, {{"value", "/tide"}});
+    for (const char* body :
+         {R"({"tide": "low"})", R"({"tide": "high"})", R"({"tide": "low"})", R"({"tide": "high"})"}) {
+        room.poll({body});
+        room.source().wait_for_line("feed.news");
+    }
+    room.check_openings(2);
+}
+
+TEST_CASE("new members of a JSON list reach the players that they name") {
+    FeedRoom room(R"([{"to": {"pointer": "/team"}, "signal": "hook.door"}])");
+    room.follow({R"({"finds": [{"key": 1, "team": "room1"}]})"}, {{"items", "/finds"}, {"id", "/key"}});
+    room.poll({R"({"finds": [{"id": 2}]})"});
+    room.source().wait_for_line("no item has an id");
+    room.poll({R"({"finds": [{"key": 1, "team": "room1"}, {}, {"key": 2, "team": "room1"}]})"});
+    room.source().wait_for_line("items without an id: 1");
+    room.check_openings(1);
+}
+
+TEST_CASE("a bad answer is named and makes the source forget nothing") {
+    FeedRoom room;
+    room.follow({blog(2)}, {{"maxBytes", 5000}});
+    const std::vector<std::pair<Page, std::string>> troubles{
+        {{.status = 500}, "the server answers 500"},
+        {{.status = 410}, "polling has stopped"},
+        {{"<html><body>Back soon</body></html>"}, "not RSS, Atom or JSON Feed"},
+        {{.body = blog(3).substr(0, 200), .headers = {{"ETag", "3"}}}, "XML is broken at byte"},
+        {{blog(100)}, "more than 5000 bytes"},
+    };
+    for (const auto& [page, reason] : troubles) {
+        room.poll(page);
+        CHECK_CONTAINS(room.source().wait_for_line(R"("ok":false)"), reason);
+    }
+    room.poll({.body = blog(3), .headers = {{"ETag", "3"}}});
+    room.check_openings(1);
+    room.source().signal(SIGTERM);
+    CHECK(room.source().wait() == 0);
+}
+
+TEST_CASE("mistaken feed options are named") {
+    const auto refusal = [](const std::string& more) {
+        return refusal_of_options("feed", R"({"url": "http://127.0.0.1/feed", )" + more + "}");
+    };
+    CHECK_CONTAINS(refusal(R"("url": "file:///feed.xml")"), "url: expected an address");
+    CHECK_CONTAINS(refusal(R"("interval": 5)"), "interval");
+    CHECK_CONTAINS(refusal(R"("value": "tide.level")"), "starts with /");
+    CHECK_CONTAINS(refusal(R"("value": "/a", "items": "/b")"), "both value and items");
+    CHECK_CONTAINS(refusal(R"("tokenFile": "absent")"), "absent");
+}
+
+}  // namespace
+}  // namespace reality::test

@@ -1,0 +1,145 @@
+#include <future>
+#include <thread>
+
+#include "reality/connectors/sources/net/fetch.hpp"
+#include "reality/connectors/sources/net/listener.hpp"
+#include "reality/connectors/sources/net/socket.hpp"
+#include "reality/connectors/sources/net/web_framing.hpp"
+#include "reality/tests/connectors/subscriptions/room.hpp"
+#include "reality/tests/connectors/subscriptions/site.hpp"
+
+namespace reality::test {
+namespace {
+
+using FetchEnding = FetchResult::Failure;
+
+Page redirect_to(const std::string& url) {
+    return {.status = 302, .headers = {{"Location", url}}};
+}
+
+TEST_CASE("a fetch follows redirects and keeps secrets to their origin") {
+    Site site;
+    Site other;
+    site.put("/a", redirect_to("b"));
+    site.put("/b", redirect_to(other.url("/c")));
+    other.put("/c", {.body = "later", .status = 429, .headers = {{"Retry-After", "120"}}});
+    FetchRequest request{.url = site.url("/a"), .secret_headers = {"Authorization: Bearer x"}};
+    const FetchResult result = fetch(request);
+    CHECK(result.status == 429);
+    CHECK(result.body == "later");
+    CHECK(result.retry_after_ms == 120'000);
+    CHECK(site.last_header("Authorization") == "Bearer x");
+    CHECK(other.last_header("Authorization").empty());
+
+    request.allow_url = [&](const std::string& url) { return origin_of(url) == origin_of(site.url("/")); };
+    CHECK(fetch(request).failure == FetchEnding::url_refused);
+    request = {.url = other.url("/c"), .allow_address = [](const sockaddr&) { return false; }};
+    CHECK(fetch(request).failure == FetchEnding::address_refused);
+    CHECK(other.requests() == 1);
+    site.put("/b", redirect_to("/a"));
+    CHECK(fetch({.url = site.url("/a")}).failure == FetchEnding::too_many_redirects);
+}
+
+TEST_CASE("a fetch is bounded in size and time and does not leave TLS") {
+    const TempDir files;
+    write_own_authority(files, "site");
+    Site secure(&files);
+    Site plain;
+    plain.put("/", {std::string(100'000, 'x')});
+    CHECK(fetch({.url = plain.url("/"), .body_bytes_max = 100'000}).header("content-encoding") != "");
+    CHECK(fetch({.url = plain.url("/"), .body_bytes_max = 99'999}).failure == FetchEnding::too_large);
+
+    secure.put("/", redirect_to(plain.url("/")));
+    CHECK(fetch({.url = secure.url("/")}).failure == FetchEnding::network);
+    CHECK(fetch({.url = secure.url("/"), .ca_file = files / "site.pem"}).failure == FetchEnding::url_refused);
+
+    const ListeningSocket mute("127.0.0.1", 0);
+    CHECK(fetch({.url = "http://127.0.0.1:" + std::to_string(mute.port()), .timeout_ms = 50}).failure ==
+          FetchEnding::timeout);
+}
+
+TEST_CASE("a chunked request may be cut anywhere") {
+    const std::string bytes =
+        "POST /in?x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n2\r\nde\r\n0\r\nLate: "
+        "1\r\n\r\n";
+    for (std::size_t cut = 1; cut < bytes.size(); ++cut) {
+        WebRequestReader reader(5);
+        reader.read(bytes.substr(0, cut));
+        REQUIRE(reader.read(bytes.substr(cut)) == WebRequestReader::State::complete);
+        CHECK(reader.request().path + reader.request().body + reader.request().header("late") == "/inabcde");
+    }
+    CHECK(WebRequestReader(4).read(bytes) == WebRequestReader::State::too_large);
+    CHECK(WebRequestReader(4).read(std::string(20'000, 'x')) == WebRequestReader::State::malformed);
+}
+
+class Listening {
+public:
+    Listening(ListenerOptions options, WebHandler handler)
+        : options_(std::move(options)), handler_(std::move(handler)) {
+        options_.port = free_port();
+        options_.post_path = "/in";
+        thread_ = std::jthread([this] { serve_http(source, "test", options_, handler_); });
+        REQUIRE(eventually([&] { return send_request(port(), {.path = "/"}).status == 404; }));
+    }
+    ~Listening() { source.stop(); }
+
+    int port() const { return options_.port; }
+    Response post(const std::string& body, const Headers& headers = {}) const {
+        return send_request(port(), {"POST", "/in", body, "", headers});
+    }
+
+    Source source{SourceSettings{}};
+
+private:
+    ListenerOptions options_;
+    WebHandler handler_;
+    std::jthread thread_;
+};
+
+WebAnswer echo_or_give_up(const WebRequest& request) {
+    if (request.body == "away") throw Unanswered("the bridge has not answered");
+    return {202, JsonObject{{"got", request.body}}};
+}
+
+TEST_CASE("the listener refuses by size and by rate for each client") {
+    const Listening listener(
+        {.body_bytes_max = 4, .per_minute_per_address = 3, .proxies = TrustedProxies({"127.0.0.1"})},
+        echo_or_give_up);
+    CHECK(listener.post("four").text("got") == "four");
+    CHECK(listener.post(std::string(1 << 20, 'x')).outcome() == "413 too-large");
+    CHECK(listener.post("away").header("Retry-After") == "5");
+    CHECK(eventually([&] { return listener.post("x").outcome() == "429 rate"; }));
+    CHECK(listener.post("x", {{"X-Forwarded-For", "192.0.2.1"}}).status == 202);
+}
+
+TEST_CASE("stalled clients make way and are dropped in time") {
+    const Listening crowded({.workers = 1, .request_ms_max = 2 * patience_ms, .connections_max = 4},
+                            echo_or_give_up);
+    std::vector<Socket> stalled;
+    for (int i = 0; i < 10; ++i)
+        stalled.emplace_back(crowded.port()).send("POST /in HTTP/1.1\r\nContent-Length: 9\r\n\r\n");
+    CHECK(crowded.post("x").status == 202);
+    CHECK(stalled.front().read_to_end().empty());
+
+    const Listening impatient({.request_ms_max = 200}, echo_or_give_up);
+    CHECK(Socket(impatient.port()).read_to_end().empty());
+}
+
+TEST_CASE("a stopping listener finishes the request in hand and refuses new ones") {
+    std::atomic<bool> has_begun = false;
+    std::atomic<bool> may_finish = false;
+    Listening listener({}, [&](const WebRequest& request) {
+        has_begun = true;
+        eventually([&] { return may_finish.load(); });
+        return echo_or_give_up(request);
+    });
+    auto first = std::async(std::launch::async, [&] { return listener.post("x"); });
+    REQUIRE(eventually([&] { return has_begun.load(); }));
+    listener.source.stop();
+    CHECK(listener.post("y").outcome() == "503 stopping");
+    may_finish = true;
+    CHECK(first.get().status == 202);
+}
+
+}  // namespace
+}  // namespace reality::test
