@@ -4,4 +4,7 @@ target_compile_definitions(reality_net PRIVATE BOOST_DISABLE_ASSERTS)
 
 reality_library(subscriptions FOLDERS feed mqtt PUBLIC reality::net PRIVATE PkgConfig::mosquitto PkgConfig::pugixml)
 
-reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::subscriptions)
+reality_library(badges FOLDERS badges PUBLIC reality::net
+    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::pugixml ZLIB::ZLIB)
+
+reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::subscriptions reality::badges)

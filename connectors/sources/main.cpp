@@ -1,5 +1,6 @@
 #include "reality/codec/json/parse.hpp"
 #include "reality/connectors/kit/check/check.hpp"
+#include "reality/connectors/sources/badges/source.hpp"
 #include "reality/connectors/sources/exec/exec.hpp"
 #include "reality/connectors/sources/feed/feed.hpp"
 #include "reality/connectors/sources/mqtt/mqtt.hpp"
@@ -64,6 +65,6 @@ int main(int argc, char** argv) {
     return run_program({.name = "reality-connector",
                         .summary = "Sources of events for a bridge, and a check for your own",
                         .examples = {exec.examples.front(), check.examples.front()},
-                        .subcommands = {exec, feed_command(), mqtt_command(), check}},
+                        .subcommands = {exec, feed_command(), mqtt_command(), open_badge_command(), check}},
                        argc, argv);
 }

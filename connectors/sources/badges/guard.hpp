@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "reality/connectors/sources/badges/verifier.hpp"
+
+// A badge is a stranger's list of URLs. The guard keeps it from reaching into the operator's network.
+namespace reality::badges {
+
+/// IPv4 in its IPv6-mapped form.
+using IpAddress = std::array<unsigned char, 16>;
+
+std::optional<IpAddress> read_ip_address(const std::string& text);
+
+/// False for every loopback, private, link-local, multicast, reserved and tunnelling range.
+bool is_public_address(const IpAddress& address);
+
+struct FetchGuard {
+    /// Lower case.
+    std::vector<std::string> hosts;
+    /// Whether a URL that a listed issuer names may be on any host.
+    bool follows_issuers = false;
+    /// Trusted in place of the system's authorities.
+    std::string ca_file;
+
+    // For trials against a local server.
+    bool allows_http = false;
+    std::vector<IpAddress> private_addresses;
+
+    bool allows_url(std::string_view url, NamedBy named_by) const;
+    bool allows_address(const IpAddress& address) const;
+
+    /// Applies both rules to each hop, the second to the address being connected to. Throws `Refusal`.
+    ServedDocument fetch(const DocumentRequest& request,
+                         const std::function<bool()>& is_cancelled = {}) const;
+};
+
+/// The hosts of those issuers that are URLs or `did:web`.
+std::vector<std::string> hosts_of_issuers(const std::vector<std::string>& issuers);
+
+}  // namespace reality::badges

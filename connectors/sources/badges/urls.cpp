@@ -1,0 +1,74 @@
+#include "reality/connectors/sources/badges/urls.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <curl/curl.h>
+
+#include "reality/codec/text/ascii.hpp"
+
+namespace reality::badges {
+namespace {
+
+std::optional<std::string> url_part(CURLU* url, CURLUPart which, unsigned flags = 0) {
+    char* part = nullptr;
+    if (curl_url_get(url, which, &part, flags) != CURLUE_OK) return std::nullopt;
+    const std::unique_ptr<char, decltype(&curl_free)> owned(part, curl_free);
+    return part;
+}
+
+/// A server may decode these, and then find a dot segment that libcurl did not.
+bool may_hide_dot_segment(std::string_view path) {
+    const std::string lower = to_lower(path);
+    return std::ranges::any_of(std::initializer_list<std::string_view>{"..", "%2e", "%2f", "%5c", "\\"},
+                               [&](std::string_view part) { return lower.find(part) != std::string::npos; });
+}
+
+}  // namespace
+
+std::optional<WebUrl> read_web_url(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) return std::nullopt;
+    const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
+    if (!url || curl_url_set(url.get(), CURLUPART_URL, std::string(text).c_str(), 0) != CURLUE_OK)
+        return std::nullopt;
+    const std::string scheme = url_part(url.get(), CURLUPART_SCHEME).value_or("");
+    if (scheme != "https" && scheme != "http") return std::nullopt;
+    if (url_part(url.get(), CURLUPART_USER) || url_part(url.get(), CURLUPART_PASSWORD)) return std::nullopt;
+    return WebUrl{.is_https = scheme == "https",
+                  .host = to_lower(url_part(url.get(), CURLUPART_HOST).value_or("")),
+                  .port = url_part(url.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT).value_or(""),
+                  .path = url_part(url.get(), CURLUPART_PATH).value_or("/")};
+}
+
+bool is_same_origin(std::string_view left, std::string_view right) {
+    const auto one = read_web_url(left);
+    const auto other = read_web_url(right);
+    return one && other && one->origin() == other->origin();
+}
+
+bool is_under(std::string_view url, std::string_view prefix) {
+    const auto inner = read_web_url(url);
+    const auto outer = read_web_url(prefix);
+    if (!inner || !outer || inner->origin() != outer->origin()) return false;
+    if (prefix.find('?') != std::string_view::npos && !url.starts_with(prefix)) return false;
+    return inner->path.starts_with(outer->path) &&
+           !may_hide_dot_segment(inner->path.substr(outer->path.size()));
+}
+
+std::string without_fragment(std::string_view url) {
+    return std::string(url.substr(0, url.find('#')));
+}
+
+std::optional<std::string> did_web_url(std::string_view did) {
+    constexpr std::string_view method = "did:web:";
+    if (!did.starts_with(method) || !is_made_of(did, ":.-_%")) return std::nullopt;
+    const auto parts = split(did.substr(method.size()), ':');
+    if (std::ranges::any_of(parts, &std::string_view::empty)) return std::nullopt;
+
+    std::string url = "https://" + to_lower(parts.front());
+    if (const auto colon = url.find("%3a"); colon != std::string::npos) url.replace(colon, 3, ":");
+    for (std::size_t i = 1; i < parts.size(); ++i) url.append("/").append(parts[i]);
+    return url + (parts.size() == 1 ? "/.well-known/did.json" : "/did.json");
+}
+
+}  // namespace reality::badges

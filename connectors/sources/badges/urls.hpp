@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace reality::badges {
+
+struct WebUrl {
+    bool is_https = false;
+    /// Lower case. An IPv6 address keeps its brackets.
+    std::string host;
+    std::string port;
+    /// Without dot segments.
+    std::string path;
+
+    std::string origin() const { return (is_https ? "https://" : "http://") + host + ":" + port; }
+};
+
+/// Reads as libcurl will when it fetches. Nothing for another scheme, or a URL with a user or password.
+std::optional<WebUrl> read_web_url(std::string_view text);
+
+bool is_same_origin(std::string_view left, std::string_view right);
+
+/// True when `url` starts with `prefix` once both are resolved, so that `..` cannot lead out of it.
+bool is_under(std::string_view url, std::string_view prefix);
+
+std::string without_fragment(std::string_view url);
+
+/// Where the document of a `did:web` is served. Nothing for any other text.
+std::optional<std::string> did_web_url(std::string_view did);
+
+}  // namespace reality::badges
