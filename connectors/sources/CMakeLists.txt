@@ -7,4 +7,6 @@ reality_library(subscriptions FOLDERS feed mqtt PUBLIC reality::net PRIVATE PkgC
 reality_library(badges FOLDERS badges PUBLIC reality::net
     PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::pugixml ZLIB::ZLIB)
 
-reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::subscriptions reality::badges)
+reality_library(email FOLDERS email PUBLIC reality::kit PRIVATE reality::net CURL::libcurl PkgConfig::gmime)
+
+reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::email reality::subscriptions reality::badges)

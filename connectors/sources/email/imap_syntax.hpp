@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The little of IMAP4rev1 (RFC 3501) that polling a mailbox needs.
+namespace reality {
+
+struct ImapResponse {
+    /// Without line ends and the bytes of literals.
+    std::string line;
+    std::vector<std::string> literals;
+};
+
+using ImapResponses = std::vector<ImapResponse>;
+
+/// Cuts a server's bytes into responses, however they arrive.
+class ImapReader {
+public:
+    void add(std::string_view bytes);
+    std::optional<ImapResponse> next();
+
+private:
+    std::string unread_;
+    std::size_t start_ = 0;
+    /// No line ends between `start_` and here.
+    std::size_t searched_ = 0;
+    std::optional<std::size_t> literal_bytes_;
+    ImapResponse partial_;
+};
+
+/// The number in a response such as `* OK [UIDVALIDITY 7]`.
+std::optional<std::int64_t> imap_code_number(const ImapResponses& responses, std::string_view code);
+/// The words of the responses that begin with `* <name>`, in upper case.
+std::vector<std::string> imap_listed(const ImapResponses& responses, std::string_view name);
+/// The `BODY[]` that a fetch returned. Nothing when the mail is gone.
+std::optional<std::string> imap_fetched_body(ImapResponses responses);
+
+/// Quoted, in modified UTF-7.
+std::string imap_mailbox_name(std::string_view name);
+/// As in `07-Oct-2026`, in UTC.
+std::string imap_date(std::int64_t epoch_ms);
+
+}  // namespace reality

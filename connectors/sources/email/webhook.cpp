@@ -1,0 +1,39 @@
+#include "reality/connectors/sources/email/webhook.hpp"
+
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/system/system.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/encoding.hpp"
+#include "reality/connectors/sources/net/listener.hpp"
+
+namespace reality {
+
+void serve_mail_webhook(const MailIntake& intake, const Field& section) {
+    section.required().allow_only({"host", "port", "perMinutePerIp", "trustProxy", "secret", "secretFile",
+                                   "secretEnv", "toleranceS", "waitMs"});
+    const ListenerOptions listener =
+        read_listener_options(section, {.post_path = "/v1/inbound", .body_bytes_max = intake.bytes_max});
+    const std::string secret = intake.source.secret(section, "secret");
+    const std::int64_t tolerance_s = section["toleranceS"].optional_integer(1, 86'400).value_or(300);
+    const Waiting waiting{.limit_ms = section["waitMs"].optional_integer(1, 600'000).value_or(10'000)};
+
+    serve_http(intake.source, "email", listener, [&](const WebRequest& request) {
+        const auto refuse = [&](std::string_view code) {
+            intake.source.reject(code);
+            return web_refusal(401, code);
+        };
+        const std::string timestamp = request.header("x-web-scumm-timestamp");
+        const auto sent_s = timestamp.size() <= 12 ? parse_integer(timestamp) : std::nullopt;
+        if (!sent_s || std::abs(wall_clock_ms() / 1000 - *sent_s) > tolerance_s) return refuse("stale");
+        const std::string expected = "sha256=" + to_hex(hmac_sha256(secret, timestamp + "." + request.body));
+        if (!equals_in_constant_time(to_lower(request.header("x-web-scumm-signature")), expected))
+            return refuse("signature");
+
+        const MailVerdict verdict = intake.take(request.body, waiting);
+        if (!verdict.is_handled) return web_refusal(422, verdict.code);
+        return WebAnswer{.status = verdict.code == "duplicate" ? 200 : 202,
+                         .body = JsonObject{{"status", verdict.code}}};
+    });
+}
+
+}  // namespace reality

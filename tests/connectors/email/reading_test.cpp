@@ -1,0 +1,252 @@
+#include <random>
+
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/text/encoding.hpp"
+#include "reality/connectors/sources/email/imap_syntax.hpp"
+#include "reality/connectors/sources/email/mail_event.hpp"
+#include "reality/connectors/sources/email/own_words.hpp"
+#include "reality/connectors/sources/net/html.hpp"
+#include "reality/tests/support/test.hpp"
+
+namespace reality::test {
+namespace {
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+std::string from_robin(const std::string& fields, const std::string& body = "lantern") {
+    return "From: Robin <Robin@Player.example>\n" + fields + (fields.empty() ? "\n" : "\n\n") + body;
+}
+
+Event event_of(const std::string& mail) {
+    return read_mail_event(mail, {.domain = "example.org"}).event;
+}
+
+std::string words_of(const std::string& fields, const std::string& body) {
+    return event_of(from_robin(fields, body)).text.substr(1);
+}
+
+std::string repeated(std::string_view text, int count) {
+    std::string all;
+    while (count-- > 0) all += text;
+    return all;
+}
+
+const std::string mixed_type = "Content-Type: multipart/mixed; boundary=b";
+const std::string text_and_logo =
+    "--b\n\nlantern\n--b\nContent-Type: image/png\nContent-Transfer-Encoding: base64\n\niVBORw0KGgo=\n";
+
+TEST_CASE("history and signatures and footers are not the player's words") {
+    const std::string rest =
+        GENERATE("Le 2 mai, Jeu <j@example.org> a\nécrit :\n> old",
+                 "Le 2 mai, Jeu <j@example.org> a écrit\u00A0:\n\n> old",
+                 "On Mon, 2 May 2026 at 10:00, Game <j@example.org>\nwrote:\n\n> old\n>> older",
+                 "On Mon, 2 May 2026 at 10:00, Game <\nj@example.org> wrote:\n> old",
+                 "On Mon, 2 May 2026 at 10:00, Game <j@example.org\n> wrote:\n> old",
+                 "Am 02.05.2026 um 10:00 schrieb Spiel:\n> old", "Spiel <j@example.org> schrieb:\n> old",
+                 "Game wrote:\n> old", "On 2 May 2026 10:00, Game wrote:\nold",
+                 "2026年5月2日(土) 10:00 Game <j@example.org>:\n> old", "\nVon meinem iPhone gesendet",
+                 "\nSent from my Galaxy\n\n-------- Original message --------\nold", "Envoyé de mon iPad",
+                 "Get Outlook for iOS<https://aka.ms/o0ukef>", "\n-- \nRobin\nold", "--\nRobin",
+                 "-----Original Message-----\nold",
+                 "________________________________\nFrom: Game <j@example.org>\nSent: Monday\nTo: "
+                 "Robin\nSubject: old\n\nold",
+                 "De : Jeu\nEnvoyé : lundi\nÀ : Robin\n\nold",
+                 "Begin forwarded message:\n\nFrom: Game\nDate: Monday\nTo: Robin\n\nold");
+    INFO(rest);
+    CHECK(words_of("", "lantern\n" + rest) == "lantern");
+    std::string crlf;
+    for (const char c : "lantern\n" + rest) crlf += c == '\n' ? "\r\n" : std::string(1, c);
+    CHECK(own_words(crlf) == "lantern");
+}
+
+TEST_CASE("a player's words stay wherever they stand and whatever they resemble") {
+    CHECK(own_words("On 2 May, Game <j@example.org> wrote:\n> Which?\nlantern\n> Where?\nattic") ==
+          "lantern\nattic");
+    CHECK(own_words("On floor 2 there is a lantern\nOn 2 May, Game <j@example.org> wrote:\n> old") ==
+          "On floor 2 there is a lantern");
+    CHECK(own_words("4711\nGame <j@example.org> wrote:\n> old") == "4711");
+    for (const char* text :
+         {"The keeper wrote:\nlantern", "On page 12 the keeper wrote:\nlantern", "Sent from my castle",
+          "From: the attic\nlantern", "The original message:\nlantern", "-- --- .-. ... ."})
+        CHECK(own_words(text) == text);
+}
+
+TEST_CASE("HTML gives the text that a reader sees") {
+    for (const auto& [html, text] :
+         Pairs{{"<style>p{}</style><p>caf&eacute;&nbsp;noir</p>", "café noir"},
+               {"lan<b>tern</b><br>a\n  b<td>c", "lantern\na b c"},
+               {"<!DOCTYPE html><TITLE>x</TITLE><!-- <p>x --><a title='a>b' href=c>y</a>", "y"},
+               {"<script>if (a</b) x</SCRIPT >1 < 2 & AT&T &amp;lt;", "1 < 2 & AT&T &lt;"},
+               {"&#233;&#xE9;&#146;&Omega;&yuml;&#xD800;&#99999999999;&#;", "éé’Ωÿ\uFFFD\uFFFD&#;"},
+               {"<pre>a\nb</pre>c<a href=\"", "a\nb\nc"}})
+        CHECK(html_to_text(html) == text);
+    CHECK(words_of("Content-Type: text/html", "<style>p{}</style><p>caf&eacute;&nbsp;noir</p>") ==
+          "café noir");
+    for (const std::string rest :
+         {R"(<div class="gmail_quote"><div>On Monday:</div><blockquote>old</blockquote>old</div>)",
+          R"(<div class="gmail_signature"><div>Robin</div>old</div>)",
+          R"(<hr><div id="divRplyFwdMsg">Game</div><div>old</div>)",
+          "<div>Game wrote:</div><blockquote><blockquote>old</blockquote>old</blockquote>"})
+        CHECK(words_of("Content-Type: text/html", "<div>lantern</div>" + rest) == "lantern");
+}
+
+TEST_CASE("charsets are read as mail programs mean them") {
+    const auto in = [](const std::string& charset, const std::string& bytes) {
+        return words_of("Content-Type: text/plain; charset=" + charset, bytes);
+    };
+    CHECK(in("ks_c_5601-1987", "\xC1\xA4\xB4\xE4") == "정답");
+    CHECK(in("x-unknown", "caf\xE9") == "café");
+    CHECK(in("x-unknown", "café") == "café");
+    CHECK(in("us-ascii", "café") == "café");
+    CHECK(in("ISO-8859-1", "c\x9Cur") == "cœur");
+    CHECK(in("iso-2022-jp", "\x1B$B$\"\x1B(B") == "あ");
+    CHECK(in("windows-1258", "lantern") == "lantern");
+    CHECK(in("utf-8; format=flowed; delsp=yes", "lan \r\ntern\r\n-- \r\nRobin") == "lantern");
+    CHECK(event_of(from_robin("Subject: =?ks_c_5601-1987?B?waS05A==?=", "")).text == "정답\n");
+}
+
+TEST_CASE("attachments add nothing and sink nothing") {
+    CHECK(words_of(mixed_type, text_and_logo +
+                                   "--b\nContent-Disposition: attachment\n\nold\n--b\nContent-Type: "
+                                   "message/rfc822\n\nFrom: a@b.example\n\nold\n--b\n\nattic\n--b--\n") ==
+          "lantern\nattic");
+    CHECK(words_of("Content-Type: multipart/alternative; boundary=b",
+                   "--b\n\n \n--b\nContent-Type: text/html\n\n<p>lantern\n--b--\n") == "lantern");
+    CHECK(parse_mail(from_robin(mixed_type, text_and_logo), true).text == "lantern\n");
+    // The rest of the text might take back what its beginning says.
+    CHECK(error_of([] { parse_mail(from_robin(""), true); }) == "too-large");
+}
+
+TEST_CASE("bounces and automatic replies give no event") {
+    for (const auto& row :
+         Pairs{{from_robin("Auto-Submitted: auto-replied"), "auto-reply"},
+               {from_robin("Precedence: Bulk"), "auto-reply"},
+               {from_robin("X-Autoreply: yes"), "auto-reply"},
+               {from_robin("Return-Path: <>"), "auto-reply"},
+               {from_robin("Content-Type: multipart/report; boundary=b", text_and_logo), "bounce"},
+               {"From: MAILER-DAEMON@example.org\n\nlantern", "bounce"},
+               {from_robin("Auto-Submitted: No (typed)"), "(no error)"},
+               {"", "unreadable"},
+               {"\x01\xFF not a mail", "unreadable"},
+               {"Subject: from nobody\n\nlantern", "unreadable"}})
+        CHECK(error_of([&] { event_of(row.first); }) == row.second);
+}
+
+TEST_CASE("a mail's event names its id and sender and plus-address in any case") {
+    const Event event = event_of(
+        from_robin("Message-ID:\n <A b@c> (x)\nSubject: Hi\nTo: x+y@other.example, GAME+K7QX@example.org"));
+    CHECK(event.id == "A b@c");
+    CHECK(event.sender == "robin@player.example");
+    CHECK(event.text == "Hi\nlantern");
+    CHECK(event.data ==
+          parse_json(R"({"subject":"Hi","to":["x+y@other.example","game+k7qx@example.org"],"tag":"k7qx"})"));
+    CHECK(event.player.empty());
+    CHECK(event.link_ms == 30 * 86'400'000LL);
+    CHECK(
+        event_of(from_robin("To: a+b@example.org\nDelivered-To: G+P-0123456789ABCDEF@EXAMPLE.org")).player ==
+        "p-0123456789abcdef");
+    CHECK(event_of(from_robin("To: \"g+p-0123456789abcdef@example.org\" <g@example.org>")).player.empty());
+    CHECK(event_of(from_robin("Message-ID: <>", "a")).id != event_of(from_robin("Message-ID: <>", "b")).id);
+}
+
+TEST_CASE("a link request is found in the subject or the player's words") {
+    const auto link = [](const std::string& subject, const std::string& body) {
+        return event_of(from_robin("Subject: " + subject, body)).link.value();
+    };
+    CHECK(link("Re: AW: Re[2]: PAIR K7QXM2PD", "hello") == "PAIR K7QXM2PD");
+    CHECK(link("Treasure", "link K7QXM2PD\nThanks!") == "link K7QXM2PD");
+    CHECK(link("Re: PAIR K7QXM2PD", "unlink") == "unlink");
+    CHECK(link("Hello", "k7qx-m2pd\n\nSent from my iPhone") == "k7qx-m2pd");
+    CHECK(link("Hello", "> pair K7QXM2PD").empty());
+}
+
+TEST_CASE("only the receiving server's own aligned results authenticate a sender") {
+    const auto passes = [](const std::string& results, std::size_t fields = 1) {
+        const MailPolicy policy{.receiving_server = ReceivingServer{"mx.example.org", fields}};
+        const std::string error =
+            error_of([&] { read_mail_event(from_robin("Authentication-Results: " + results), policy); });
+        CHECK((error == "(no error)" || error == "unauthenticated"));
+        return error == "(no error)";
+    };
+    const std::string pass = "mx.example.org; dmarc=pass header.from=player.example";
+    for (const std::string& results : std::vector<std::string>{
+             pass, "MX.example.org 1;\n\tdkim/1 = Pass (good; key) header.i=@Player.example header.b=ab=",
+             "mx.example.org; dkim=fail header.d=x.example; spf=pass smtp.mailfrom=\"a=b@player.example\"",
+             "inner.example.org; none\nAuthentication-Results: " + pass})
+        CHECK(passes(results));
+    const std::string second = "mx.example.org; spf=none\nAuthentication-Results: " + pass;
+    CHECK(passes(second, 2));
+    for (const std::string& results : std::vector<std::string>{
+             second, "", "mx.example.org; none", "mx.example.org; dmarc=pass",
+             pass + "\nFrom: ada@player.example",
+             "mx.example.org.other.example; dmarc=pass header.from=player.example",
+             "mx.example.org; dkim=pass header.d=notplayer.example",
+             "mx.example.org; dkim=pass header.d=other.example header.i=@player.example",
+             "mx.example.org; spf=pass smtp.helo=player.example",
+             "mx.example.org; spf=pass smtp.mailfrom=\"a@player.example \"@other.example",
+             "mx.example.org; spf=fail (a (b) \\); dkim=pass header.d=player.example )",
+             "mx.example.org; spf=fail smtp.mailfrom=\"; dkim=pass header.d=player.example \"@other.example",
+             "mx.example.org; spf=pass smtp.mailfrom=a@player.example; dmarc=fail "
+             "header.from=player.example"}) {
+        INFO(results);
+        CHECK_FALSE(passes(results));
+    }
+}
+
+TEST_CASE("a mail with too much structure is refused and a long plain one is cut") {
+    std::string nested;
+    for (int i = 0; i < 1500; ++i)
+        nested += "Content-Type: multipart/mixed; boundary=b" + std::to_string(i) + "x\n\n--b" +
+                  std::to_string(i) + "x\n";
+    for (const std::string& mail :
+         {from_robin(repeated("X: y\n", 6000)), from_robin(mixed_type, repeated("--b\n\n", 6000)),
+          from_robin(nested), from_robin("To: " + repeated("a:", 50'000)),
+          from_robin("To: " + repeated("a@b,\n ", 50'000))})
+        CHECK(error_of([&] { event_of(mail); }) == "too-complex");
+    CHECK(words_of("", "a" + repeated("é", 100'000)).size() == 65'535);
+    CHECK(words_of("Content-Type: text/html", repeated("<div><b></i>", 100'000) + "lantern") == "lantern");
+}
+
+TEST_CASE("a damaged mail gives a rejection or an event that the bridge can read") {
+    const std::string whole = from_robin(
+        "To: a+b@example.org\nMessage-ID: <m@x>\nSubject: Re: =?utf-8?Q?caf=C3=A9?=\n" + mixed_type,
+        text_and_logo + "--b\nContent-Type: text/html; charset=euc-kr\n\n<p a='b'>&#233;</p>\n--b--\n");
+    std::mt19937 random(6);
+    int events = 0;
+    for (int round = 0; round < 2000; ++round) {
+        std::string mail = whole;
+        for (int i = 0; i < 4; ++i) mail[random() % mail.size()] = static_cast<char>(random());
+        INFO(to_base64(mail));
+        try {
+            const Json sent = parse_json(exact_json(event_json(event_of(mail))));
+            read_event(Field(sent));
+            ++events;
+        } catch (const RejectedMail&) {
+            continue;
+        }
+    }
+    CHECK(events > 1000);
+}
+
+TEST_CASE("IMAP responses are the same however their bytes are cut") {
+    const std::string_view bytes =
+        "* OK [UIDVALIDITY 4294967295] BODY[] {3}\r\n* 2 FETCH (FLAGS ())\r\n* 1 FETCH (BODY[]<0> {9}\r\nr1 "
+        "OK\r\n{} UID 4)\r\n* search 4 7 \r\n";
+    for (std::size_t step = 1; step <= bytes.size(); ++step) {
+        ImapReader reader;
+        ImapResponses responses;
+        for (std::size_t at = 0; at < bytes.size(); at += step) {
+            reader.add(bytes.substr(at, step));
+            while (auto response = reader.next()) responses.push_back(*response);
+        }
+        CHECK(imap_code_number(responses, "UIDVALIDITY") == 4'294'967'295);
+        CHECK(imap_fetched_body(responses) == "r1 OK\r\n{}");
+        CHECK(imap_listed(responses, "SEARCH") == std::vector<std::string>{"4", "7"});
+    }
+    CHECK(imap_mailbox_name("台北/Q&\"é\r\n") == R"("&U,BTFw-/Q&-\"&AOkADQAK-")");
+    CHECK(imap_date(1'800'000'000'000) == "15-Jan-2027");
+}
+
+}  // namespace
+}  // namespace reality::test
