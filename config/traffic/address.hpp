@@ -15,6 +15,8 @@ public:
     /// Addresses, or networks such as `10.0.0.0/8` and `fd00::/8`. Throws `Error` naming one that is neither.
     explicit TrustedProxies(const std::vector<std::string>& entries);
 
+    bool trusts(std::string_view address) const;
+
     /// Whom a request is counted against: its client's IPv4 address, or the /64 of its IPv6 address.
     /// `forwarded_for` holds every such header of the request, joined by commas.
     std::string client_key(std::string_view peer_address, std::string_view forwarded_for = {}) const;
@@ -24,8 +26,6 @@ private:
         std::array<unsigned char, 16> address;  // IPv4 in its IPv6-mapped form.
         std::int64_t bits;
     };
-
-    bool trusts(std::string_view address) const;
 
     std::vector<Network> networks_;
 };

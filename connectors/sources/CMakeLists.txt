@@ -9,4 +9,6 @@ reality_library(badges FOLDERS badges PUBLIC reality::net
 
 reality_library(email FOLDERS email PUBLIC reality::kit PRIVATE reality::net CURL::libcurl PkgConfig::gmime)
 
-reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::email reality::subscriptions reality::badges)
+add_subdirectory(terminal)
+
+reality_program(reality-connector FOLDERS . exec LINK reality::kit reality::email reality::subscriptions reality::badges reality::terminal)

@@ -5,6 +5,7 @@
 #include "reality/connectors/sources/exec/exec.hpp"
 #include "reality/connectors/sources/feed/feed.hpp"
 #include "reality/connectors/sources/mqtt/mqtt.hpp"
+#include "reality/connectors/sources/terminal/terminal.hpp"
 
 namespace reality {
 namespace {
@@ -63,10 +64,10 @@ int main(int argc, char** argv) {
     using namespace reality;
     const Command exec = exec_command();
     const Command check = contract_check_command();
-    return run_program(
-        {.name = "reality-connector",
-         .summary = "Sources of events for a bridge, and a check for your own",
-         .examples = {exec.examples.front(), check.examples.front()},
-         .subcommands = {exec, email_command(), feed_command(), mqtt_command(), open_badge_command(), check}},
-        argc, argv);
+    return run_program({.name = "reality-connector",
+                        .summary = "Sources of events for a bridge, and a check for your own",
+                        .examples = {exec.examples.front(), check.examples.front()},
+                        .subcommands = {telnet_command(), ssh_command(), exec, email_command(),
+                                        feed_command(), mqtt_command(), open_badge_command(), check}},
+                       argc, argv);
 }

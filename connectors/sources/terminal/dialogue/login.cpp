@@ -1,0 +1,45 @@
+#include "reality/connectors/sources/terminal/dialogue/login.hpp"
+
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/text/ascii.hpp"
+#include "reality/connectors/hooks/rules.hpp"
+#include "reality/connectors/hooks/words.hpp"
+#include "reality/connectors/sources/terminal/dialogue/limits.hpp"
+#include "reality/transport/wire/names.hpp"
+
+namespace reality {
+namespace {
+
+std::string resume_word_of(const std::string& characters) {
+    return "R" + characters.substr(0, 4) + "-" + characters.substr(4);
+}
+
+}  // namespace
+
+Credential read_credential(std::string_view typed) {
+    std::string word = to_upper(fold_words(typed));
+    std::erase(word, ' ');
+    if (word.starts_with('R') && is_pairing_code(word.substr(1)))
+        return {Credential::Kind::resume_word, resume_word_of(word.substr(1))};
+    const LinkRequest request = read_link_request({.sender = "anyone", .text = std::string(typed)});
+    if (request.code.empty()) return {};
+    return {Credential::Kind::code, request.code};
+}
+
+std::string random_resume_word() {
+    std::string characters;
+    while (characters.size() < pairing_code_length) {
+        // Drawing again, rather than taking a remainder, keeps every character equally likely.
+        const std::size_t index = random_bytes(1).front() & 31;
+        if (index < pairing_code_alphabet.size()) characters += pairing_code_alphabet[index];
+    }
+    return resume_word_of(characters);
+}
+
+std::string_view Login::refusal() const {
+    if (outcome == Outcome::too_many_tries) return farewell::tries.sentence;
+    if (outcome == Outcome::unanswered) return "The game cannot be reached just now. Try the same again.";
+    return "That code or resume word is unknown, used or expired.";
+}
+
+}  // namespace reality

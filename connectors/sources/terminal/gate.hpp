@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mutex>
+
+#include "reality/config/traffic/rate_limits.hpp"
+#include "reality/connectors/sources/terminal/dialogue/limits.hpp"
+
+namespace reality {
+
+/// The limits that span connections. A `client` is a `TrustedProxies::client_key`. Any thread may use it.
+class TerminalGate {
+public:
+    explicit TerminalGate(const TerminalLimits& limits);
+
+    /// Why the client is turned away. Otherwise it holds a place until `leave`.
+    std::optional<Farewell> enter(const std::string& client, std::int64_t now_ms);
+    void leave(const std::string& client);
+
+    bool may_try(const std::string& client, std::int64_t now_ms);
+    void count_miss(const std::string& client, std::int64_t now_ms);
+
+private:
+    const TerminalLimits limits_;
+    std::mutex mutex_;
+    std::int64_t connections_ = 0;
+    std::map<std::string, std::int64_t> connections_by_client_;
+    TokenBuckets arrivals_{60'000};
+    TokenBuckets tries_;
+};
+
+}  // namespace reality
