@@ -229,6 +229,7 @@ std::string named_charset(const std::string& text, std::string_view name) {
 
 // The document's own word comes first, since a server's is often only its default.
 std::string document_text(std::string_view bytes, std::string_view content_type) {
+    if (trim(bytes).empty()) throw Error("it is empty");
     const std::string_view start = trim(bytes).substr(0, xml_declaration_bytes_max);
     const std::string declared = start.starts_with("<?xml")
                                      ? named_charset(to_lower(start.substr(0, start.find('>'))), "encoding")

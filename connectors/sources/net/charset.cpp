@@ -1,7 +1,6 @@
 #include "reality/connectors/sources/net/charset.hpp"
 
 #include <array>
-#include <bit>
 #include <cerrno>
 #include <cstdint>
 #include <memory>
@@ -20,7 +19,7 @@ constexpr std::string_view unknown_character = "\xEF\xBF\xBD";
 /// Nothing when the system does not know the charset.
 std::optional<std::string> converted(std::string bytes, const std::string& charset) {
     iconv_t opened = ::iconv_open("UTF-8", charset.c_str());
-    if (std::bit_cast<std::intptr_t>(opened) == -1) return std::nullopt;
+    if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
     const std::unique_ptr<void, decltype(&::iconv_close)> converter(opened, ::iconv_close);
 
     std::string text;

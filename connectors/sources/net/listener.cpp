@@ -176,11 +176,12 @@ private:
                 if (taken == 0) accept_from_ms_ = steady_clock_ms() + listener_look_ms;
                 return;
             }
-            connections_.push_back({.socket = std::move(accepted->socket),
-                                    .address = accepted->address,
-                                    .crowd = options_.proxies.client_key(accepted->address),
-                                    .reader = std::make_unique<WebRequestReader>(options_.body_bytes_max),
-                                    .deadline_ms = steady_clock_ms() + options_.request_ms_max});
+            WebConnection& connection = connections_.emplace_back();
+            connection.socket = std::move(accepted->socket);
+            connection.address = accepted->address;
+            connection.crowd = options_.proxies.client_key(accepted->address);
+            connection.reader = std::make_unique<WebRequestReader>(options_.body_bytes_max);
+            connection.deadline_ms = steady_clock_ms() + options_.request_ms_max;
             if (connections_.size() > options_.connections_max) make_room();
         }
     }

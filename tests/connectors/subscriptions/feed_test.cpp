@@ -108,6 +108,7 @@ TEST_CASE("a bad answer is named and makes the source forget nothing") {
     const std::vector<std::pair<Page, std::string>> troubles{
         {{.status = 500}, "the server answers 500"},
         {{.status = 410}, "polling has stopped"},
+        {{""}, "it is empty"},
         {{"<html><body>Back soon</body></html>"}, "not RSS, Atom or JSON Feed"},
         {{.body = blog(3).substr(0, 200), .headers = {{"ETag", "3"}}}, "XML is broken at byte"},
         {{blog(100)}, "more than 5000 bytes"},

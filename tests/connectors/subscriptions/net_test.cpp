@@ -46,7 +46,7 @@ TEST_CASE("a fetch is bounded in size and time and does not leave TLS") {
     Site secure(&files);
     Site plain;
     plain.put("/", {std::string(100'000, 'x')});
-    CHECK(fetch({.url = plain.url("/"), .body_bytes_max = 100'000}).header("content-encoding") != "");
+    CHECK_FALSE(fetch({.url = plain.url("/"), .body_bytes_max = 100'000}).header("content-encoding").empty());
     CHECK(fetch({.url = plain.url("/"), .body_bytes_max = 99'999}).failure == FetchEnding::too_large);
 
     secure.put("/", redirect_to(plain.url("/")));
