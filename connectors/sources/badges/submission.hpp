@@ -14,7 +14,7 @@ struct Submission {
     std::string email;
 };
 
-/// Reads the body of `POST /v1/badges`. Throws `Error` naming the member, and repeating no value.
+/// Reads the body of `POST /v1/badges`. Throws `Error` naming the place and the cause.
 Submission read_submission(std::string_view body);
 
 }  // namespace reality::badges

@@ -10,6 +10,8 @@
 namespace reality::badges {
 namespace {
 
+constexpr std::size_t url_bytes_max = 8192;
+
 std::optional<std::string> url_part(CURLU* url, CURLUPart which, unsigned flags = 0) {
     char* part = nullptr;
     if (curl_url_get(url, which, &part, flags) != CURLUE_OK) return std::nullopt;
@@ -27,7 +29,7 @@ bool may_hide_dot_segment(std::string_view path) {
 }  // namespace
 
 std::optional<WebUrl> read_web_url(std::string_view text) {
-    if (text.find('\0') != std::string_view::npos) return std::nullopt;
+    if (text.size() > url_bytes_max || text.find('\0') != std::string_view::npos) return std::nullopt;
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
     if (!url || curl_url_set(url.get(), CURLUPART_URL, std::string(text).c_str(), 0) != CURLUE_OK)
         return std::nullopt;

@@ -13,6 +13,11 @@ namespace {
 /// Enough for base64 of an image that holds a URL, and for a URL of such an image.
 constexpr int wrappings_max = 4;
 
+/// Such as the page that shows a badge, or a proxy's apology.
+bool is_web_page(std::string_view markup) {
+    return to_lower(markup.substr(0, 1024)).find("<html") != std::string::npos;
+}
+
 Envelope unwrapped(Inquiry& inquiry, std::string bytes, std::size_t badge_bytes_max) {
     for (int wrapping = 0; wrapping <= wrappings_max; ++wrapping) {
         if (is_image(bytes)) {
@@ -25,10 +30,8 @@ Envelope unwrapped(Inquiry& inquiry, std::string bytes, std::size_t badge_bytes_
             const ServedDocument& served = inquiry.fetch(text, NamedBy::anyone, badge_bytes_max);
             if (served.status == 410) throw Refusal(Verdict::revoked, "gone");
             if (served.status != 200) throw Undecided("document-missing");
-            // Such as the page that shows a badge, or a proxy's apology.
-            if (to_lower(served.body.substr(0, 1024)).find("<html") != std::string::npos)
-                throw Undecided("document-unreadable");
-            if (!is_image(served.body) && !read_envelope(served.body)) throw Undecided("document-unreadable");
+            if (auto envelope = read_envelope(served.body)) return std::move(*envelope);
+            if (!is_image(served.body) || is_web_page(served.body)) throw Undecided("document-unreadable");
             bytes = served.body;
         } else if (auto decoded = from_posted_base64(text)) {
             bytes = std::move(*decoded);

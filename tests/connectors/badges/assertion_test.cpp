@@ -48,6 +48,7 @@ struct Guild {
 
 TEST_CASE_METHOD(Guild, "of a hosted badge only the issuer's copy counts") {
     CHECK(web.judge(hosted) == "valid");
+    CHECK(judge_hosted({{"narrative", "Wrote a first <html> page"}}) == "valid");
     CHECK(judge_hosted({{"expires", "2027-01-01T00:00:00Z"}}) == "expired expired");
     CHECK(web.judge(hosted) == "expired expired");
     CHECK(judge_hosted({{"revoked", true}}) == "revoked marked-revoked");
@@ -190,6 +191,7 @@ TEST_CASE_METHOD(Guild, "what holds no badge is refused with its reason") {
           "indeterminate image-damaged");
     CHECK(web.judge("<!DOCTYPE svg [<!ENTITY u '" + url + "'>]><svg><b:assertion verify='&u;'/></svg>") ==
           "invalid not-a-badge");
+    CHECK(web.judge(url + std::string(8192, 'x')) == "invalid not-a-badge");
     CHECK(web.judge("my badge!") == "invalid not-a-badge");
     CHECK(web.judge(JsonObject{{"id", url}}) == "invalid no-proof");
 

@@ -1,8 +1,8 @@
 #include "reality/tests/connectors/badges/issuer.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
+
+#include <zlib.h>
 
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"

@@ -146,7 +146,8 @@ TEST_CASE_METHOD(BadgeGame, "a malformed post is refused by name and spends no c
         CHECK(response.outcome() == "400 shape");
         return response.text("message");
     };
-    CHECK_CONTAINS(message_for("code=" + unspent), "expected a JSON object");
+    CHECK_CONTAINS(message_for("code=" + unspent), "line 1");
+    CHECK_CONTAINS(message_for("[]"), "expected a JSON object");
     CHECK_CONTAINS(message_for(R"({"badge":"x"})"), "code:");
     CHECK_CONTAINS(message_for(R"({"badge":7,"code":")" + unspent + "\"}"), "badge:");
     CHECK_CONTAINS(message_for(R"({"badge":"x","email":[],"code":")" + unspent + "\"}"), "email:");
