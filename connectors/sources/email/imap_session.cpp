@@ -30,7 +30,7 @@ std::string login_problem(CURLcode code, const ImapLogin& login) {
         case CURLE_USE_SSL_FAILED: return "the server does not offer STARTTLS";
         case CURLE_PEER_FAILED_VERIFICATION:
             return "the server's certificate is not trusted for this host; see caFile";
-        case CURLE_SSL_CONNECT_ERROR: return "TLS failed; a port such as 143 needs \"tls\": \"starttls\"";
+        case CURLE_SSL_CONNECT_ERROR: return R"(TLS failed; a port such as 143 needs "tls": "starttls")";
         default: return curl_easy_strerror(code);
     }
 }

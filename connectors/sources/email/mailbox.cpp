@@ -140,13 +140,14 @@ private:
 
     void remove_handled_mail() {
         const std::string handled = "SEEN UNFLAGGED KEYWORD " + std::string(handled_keyword);
-        const std::string day = imap_date(wall_clock_ms() - options_.keep_days * day_ms);
+        const std::string expired =
+            handled + " UNDELETED BEFORE " + imap_date(wall_clock_ms() - options_.keep_days * day_ms);
         try {
             // A crash may have come between marking a mail and expunging it.
             if (can_expunge_)
                 for (const std::int64_t uid : search(handled + " DELETED")) remove(uid);
             if (options_.keep_days > 0)
-                for (const std::int64_t uid : search(handled + " UNDELETED BEFORE " + day)) remove(uid);
+                for (const std::int64_t uid : search(expired)) remove(uid);
         } catch (const ImapRefusal&) {
             log_once("email.keyword-unsupported");
         }

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t mail_structure_lines_max = 5000;
 constexpr std::size_t mail_parsed_field_bytes_max = 131'072;
-constexpr std::size_t mail_address_groups_max = 256;
+constexpr std::size_t mail_address_separators_max = 500;
 constexpr std::size_t mail_recipients_max = 100;
 constexpr int mail_depth_max = 16;
 
@@ -41,14 +41,15 @@ std::string field_name(std::string_view line) {
     return is_name ? to_lower(name) : "";
 }
 
-// GMime has no limits: it makes an object of each field, part and address, also in attached mails, and
-// recurses into address groups. So whatever could be one of these is counted first.
+// GMime has no limits. It makes an object of each field, part and address, also in attached mails, recurses
+// into address groups, and takes quadratic time over `a,a,a,…`. So whatever could be one of these is counted
+// first.
 void check_mail_structure(std::string_view bytes) {
     constexpr auto address_fields = std::to_array<std::string_view>(
         {"from", "sender", "reply-to", "to", "cc", "bcc", "delivered-to", "x-original-to"});
     std::size_t lines = 0;
     std::size_t parsed_bytes = 0;
-    std::size_t groups = 0;
+    std::size_t separators = 0;
     bool holds_addresses = false;
     bool is_parsed = false;
     while (!bytes.empty()) {
@@ -58,13 +59,15 @@ void check_mail_structure(std::string_view bytes) {
             const std::string name = field_name(line);
             if (!name.empty() || line.starts_with("--")) ++lines;
             holds_addresses = std::ranges::find(address_fields, name) != address_fields.end();
-            is_parsed = holds_addresses || name == "subject" || name.starts_with("content-");
-            groups = 0;
+            is_parsed = holds_addresses || name == "subject" || name == "date" || name == "message-id" ||
+                        name.starts_with("content-");
         }
         if (is_parsed) parsed_bytes += line.size();
-        if (holds_addresses) groups += static_cast<std::size_t>(std::ranges::count(line, ':'));
+        if (holds_addresses)
+            separators += static_cast<std::size_t>(
+                std::ranges::count_if(line, [](char c) { return c == ':' || c == ','; }));
         if (lines > mail_structure_lines_max || parsed_bytes > mail_parsed_field_bytes_max ||
-            groups > mail_address_groups_max)
+            separators > mail_address_separators_max)
             throw RejectedMail("too-complex");
     }
 }
@@ -128,7 +131,8 @@ bool has_type(GMimeObject* part, const char* type, const char* subtype) {
 
 bool is_body_text(GMimeObject* part) {
     return GMIME_IS_PART(part) && (has_type(part, "text", "plain") || has_type(part, "text", "html")) &&
-           g_mime_part_is_attachment(GMIME_PART(part)) == 0 && !g_mime_part_get_filename(GMIME_PART(part));
+           g_mime_part_is_attachment(GMIME_PART(part)) == 0 &&
+           g_mime_part_get_filename(GMIME_PART(part)) == nullptr;
 }
 
 std::string text_of_leaf(GMimeObject* part) {

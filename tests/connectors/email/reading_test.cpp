@@ -187,8 +187,7 @@ TEST_CASE("only the receiving server's own aligned results authenticate a sender
              "mx.example.org; spf=pass smtp.mailfrom=\"a@player.example \"@other.example",
              "mx.example.org; spf=fail (a (b) \\); dkim=pass header.d=player.example )",
              "mx.example.org; spf=fail smtp.mailfrom=\"; dkim=pass header.d=player.example \"@other.example",
-             "mx.example.org; spf=pass smtp.mailfrom=a@player.example; dmarc=fail "
-             "header.from=player.example"}) {
+             "mx.example.org; spf=pass smtp.mailfrom=a@player.example; dmarc=fail"}) {
         INFO(results);
         CHECK_FALSE(passes(results));
     }
@@ -202,7 +201,7 @@ TEST_CASE("a mail with too much structure is refused and a long plain one is cut
     for (const std::string& mail :
          {from_robin(repeated("X: y\n", 6000)), from_robin(mixed_type, repeated("--b\n\n", 6000)),
           from_robin(nested), from_robin("To: " + repeated("a:", 50'000)),
-          from_robin("To: " + repeated("a@b,\n ", 50'000))})
+          from_robin("To: " + repeated("a,", 50'000)), from_robin("Date: " + repeated("1\n ", 100'000))})
         CHECK(error_of([&] { event_of(mail); }) == "too-complex");
     CHECK(words_of("", "a" + repeated("é", 100'000)).size() == 65'535);
     CHECK(words_of("Content-Type: text/html", repeated("<div><b></i>", 100'000) + "lantern") == "lantern");
