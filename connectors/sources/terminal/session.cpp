@@ -23,8 +23,8 @@ Farewell follow_steps(Dialogue& dialogue, TerminalDesk& desk, TerminalWire& wire
         } else if (const auto* delivery = std::get_if<Dialogue::Deliver>(&step)) {
             const auto outcome = desk.deliver(delivery->event);
             dialogue.delivered(outcome, steady_clock_ms());
-        } else {
-            const std::string typed = wire.read(std::get<Dialogue::Listen>(step).until_ms);
+        } else if (const auto* listen = std::get_if<Dialogue::Listen>(&step)) {
+            const std::string typed = wire.read(listen->until_ms);
             if (typed.empty() && wire.ending()) return *wire.ending();
             dialogue.receive(typed);
         }

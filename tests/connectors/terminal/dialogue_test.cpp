@@ -44,16 +44,17 @@ struct Talk {
 
     std::string type(std::string_view bytes) {
         dialogue.receive(bytes);
-        for (;;) {
+        for (std::string shown;;) {
             const Dialogue::Step step = dialogue.next(now_ms);
+            shown += dialogue.take_output();
             if (const auto* delivery = std::get_if<Dialogue::Deliver>(&step)) {
                 events.push_back(delivery->event);
                 dialogue.delivered(outcome, now_ms);
             } else if (std::holds_alternative<Dialogue::LogIn>(step)) {
                 dialogue.logged_in(login, now_ms);
-            } else {
+            } else if (!std::holds_alternative<Dialogue::Flush>(step)) {
                 if (const auto* why = std::get_if<Farewell>(&step)) end = *why;
-                return dialogue.take_output();
+                return shown;
             }
         }
     }
@@ -173,6 +174,15 @@ TEST_CASE("the virtual disk is all that a player can read") {
     CHECK(talk.type("cd\ncat readme\n") == "$ abcdefghij\r\n漢k\r\n$ ");
     CHECK(talk.type("clear\n") == "\x1b[2J\x1b[H$ ");
     CHECK(talk.events.empty());
+}
+
+TEST_CASE("pasted lines do not pile up their output") {
+    Talk talk(bound_with({.lines_per_minute = 5000}));
+    for (int i = 0; i < 5000; ++i) talk.dialogue.receive("cat logs/day1.txt\n");
+    CHECK(std::holds_alternative<Dialogue::Flush>(talk.dialogue.next(0)));
+    const std::string first = talk.dialogue.take_output();
+    CHECK(first.size() < 17'000);
+    CHECK((first + talk.type("")).size() == 5000 * "Valve stuck.\r\nStill.\r\n$ "s.size());
 }
 
 TEST_CASE("a wrong terminal section is refused by name") {

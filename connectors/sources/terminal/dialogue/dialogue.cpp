@@ -9,6 +9,8 @@
 namespace reality {
 namespace {
 
+constexpr std::size_t output_flush_bytes = 16'384;
+
 bool took_effect(EventOutcome outcome) {
     return outcome == EventOutcome::accepted || outcome == EventOutcome::broadcast ||
            outcome == EventOutcome::scheduled || outcome == EventOutcome::duplicate;
@@ -50,6 +52,7 @@ Dialogue::Step Dialogue::next(std::int64_t now_ms) {
         if (std::exchange(owes_prompt_, false))
             output_ += for_screen(player_.empty() ? "Code or resume word: " : script_->prompt, width_);
         if (unread_from_ == unread_.size()) break;
+        if (output_.size() >= output_flush_bytes) return Flush{};
         if (auto step = type(unread_[unread_from_++], now_ms)) return std::move(*step);
     }
     unread_.clear();

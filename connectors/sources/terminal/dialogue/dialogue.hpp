@@ -27,7 +27,9 @@ public:
     struct Deliver {
         Event event;
     };
-    using Step = std::variant<Listen, LogIn, Deliver, Farewell>;
+    /// Only send the output: there is enough of it, and more lines are waiting.
+    struct Flush {};
+    using Step = std::variant<Listen, Flush, LogIn, Deliver, Farewell>;
 
     struct Opening {
         std::shared_ptr<const TerminalScript> script;
