@@ -7,6 +7,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+# Most of a compilation goes to the standard headers, so sources are compiled several at a time.
+if(PROJECT_IS_TOP_LEVEL)
+    option(CMAKE_UNITY_BUILD "Compile a target's sources together" ON)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     # With a base directory, checkouts in different places share one cache.
@@ -19,6 +24,8 @@ if(NOT MSVC)
         -Wno-missing-field-initializers -Wno-sign-conversion -fstack-protector-strong)
     # GCC 12 reports overlaps that cannot happen inside std::string's operator+ (GCC bug 105651).
     add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    # In a unity build GCC takes every source for a header.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     add_compile_definitions(_GLIBCXX_ASSERTIONS)
 endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REALITY_WARNINGS_AS_ERRORS})
