@@ -1,7 +1,7 @@
 // The official Biscuit library, as an independent peer. Reads {seed, jobs} as JSON on stdin and prints the
 // array of results on its last line. Run with --experimental-wasm-modules.
 import { webcrypto } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
 
 // Node 18 has no global `crypto`, from which the library draws its keys.
 globalThis.crypto ??= webcrypto;
@@ -11,7 +11,7 @@ const { AuthorizerBuilder, Biscuit, KeyPair, PrivateKey, SignatureAlgorithm } = 
   "@biscuit-auth/biscuit-wasm"
 );
 
-const { seed, jobs } = JSON.parse(readFileSync(0, "utf8"));
+const { seed, jobs } = await json(process.stdin);
 const root = KeyPair.fromPrivateKey(PrivateKey.fromString(`ed25519-private/${seed}`));
 const limits = { max_facts: 10_000, max_iterations: 100, max_time_micro: 60_000_000 };
 
