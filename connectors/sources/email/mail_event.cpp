@@ -61,6 +61,11 @@ bool is_plain_request(std::string_view text) {
     return request_in(text) == LinkRequest::Kind::link || request_in(text) == LinkRequest::Kind::unlink;
 }
 
+// A reply's subject was written for an earlier mail, perhaps by the game.
+std::string own_subject(const std::string& subject) {
+    return bare_subject(subject).size() == subject.size() ? subject : "";
+}
+
 // What was typed for this mail wins over an inherited subject, and `pair CODE` over a word like `Treasure`.
 void choose_link_request(MailEvent& read, std::string_view subject, std::string_view words) {
     const std::string_view bare = bare_subject(subject);
@@ -97,7 +102,7 @@ MailEvent read_mail_event(std::string_view bytes, const MailPolicy& policy, bool
     MailEvent read{{.id = mail.message_id,
                     .kind = "mail",
                     .sender = author,
-                    .text = mail.subject + "\n" + words,
+                    .text = own_subject(mail.subject) + "\n" + words,
                     .data = std::move(data),
                     .player = is_player_tag(tag) ? tag : ""}};
     read.event.link_ms = policy.link_days * day_ms;

@@ -8,7 +8,7 @@
 #include <gmime/gmime.h>
 
 #include "reality/codec/text/ascii.hpp"
-#include "reality/connectors/sources/email/charset.hpp"
+#include "reality/connectors/sources/net/charset.hpp"
 #include "reality/connectors/sources/net/html.hpp"
 
 namespace reality {
@@ -80,7 +80,7 @@ void add_addresses(InternetAddressList* list, std::vector<std::string>& addresse
             continue;
         }
         const char* written = internet_address_mailbox_get_idn_addr(INTERNET_ADDRESS_MAILBOX(entry));
-        std::string address = to_lower(decode_charset(or_empty(written), ""));
+        std::string address = to_lower(to_utf8(or_empty(written)));
         if (address.find('@') != std::string::npos &&
             std::ranges::find(addresses, address) == addresses.end())
             addresses.push_back(std::move(address));
@@ -145,7 +145,7 @@ std::string text_of_leaf(GMimeObject* part) {
         return or_empty(g_mime_object_get_content_type_parameter(part, name));
     };
     std::string text =
-        decode_charset({reinterpret_cast<const char*>(bytes->data), bytes->len}, parameter("charset"));
+        to_utf8({reinterpret_cast<const char*>(bytes->data), bytes->len}, parameter("charset"));
     if (has_type(part, "text", "html")) return html_to_text(text, history_stand_in);
     if (equals_ignoring_case(parameter("delsp"), "yes")) return join_flowed_lines(text);
     return text;
@@ -206,11 +206,11 @@ Mail parse_mail(std::string_view bytes, bool is_cut) {
     // GMime would cut an irregular id short, and two mails would then share one.
     if (const auto ids = mail.values_of("message-id"); !ids.empty()) {
         const std::string_view id = ids.front().substr(ids.front().find('<') + 1);
-        mail.message_id = decode_charset(trim(id.substr(0, id.find('>'))), "");
+        mail.message_id = to_utf8(trim(id.substr(0, id.find('>'))));
     }
     mail.authors = addresses_in(mail, {"from"});
     mail.recipients = addresses_in(mail, {"to", "cc", "delivered-to", "x-original-to"});
-    mail.subject = decode_charset(trim(or_empty(g_mime_message_get_subject(message.get()))), "");
+    mail.subject = to_utf8(trim(or_empty(g_mime_message_get_subject(message.get()))));
 
     GMimeObject* body = g_mime_message_get_mime_part(message.get());
     if (body) {

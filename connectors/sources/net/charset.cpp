@@ -36,15 +36,35 @@ std::optional<std::string> converted(std::string bytes, const std::string& chars
             --left;
         }
     }
-    return text;
+    // Some converters hold a letter back in case an accent follows.
+    char* end = buffer.data();
+    std::size_t room = buffer.size();
+    ::iconv(opened, nullptr, nullptr, &end, &room);
+    return text.append(buffer.data(), end);
 }
 
-// People write the name of the standard and use Microsoft's larger set.
+// People write the name of the standard and use Microsoft's larger set, or use a name of their own.
+constexpr auto meant_charsets = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"us-ascii", "cp1252"},
+    {"iso-8859-1", "cp1252"},
+    {"latin1", "cp1252"},
+    {"iso-8859-8-i", "iso-8859-8"},
+    {"ks_c_5601-1987", "cp949"},
+    {"euc-kr", "cp949"},
+    {"gb2312", "gb18030"},
+    {"gbk", "gb18030"},
+    {"shift_jis", "cp932"},
+    {"shift-jis", "cp932"},
+    {"x-sjis", "cp932"},
+    {"iso-2022-jp", "iso-2022-jp-3"},
+    {"unicode-1-1-utf-7", "utf-7"},
+});
+
 std::string widest_charset(const std::string& label) {
-    if (label == "iso-8859-1" || label == "latin1" || label == "us-ascii") return "windows-1252";
-    if (label == "gb2312" || label == "gbk") return "gb18030";
-    if (label == "shift_jis" || label == "shift-jis") return "cp932";
-    return label == "euc-kr" || label == "ks_c_5601-1987" ? "cp949" : label;
+    for (const auto& [written, meant] : meant_charsets) {
+        if (label == written) return std::string(meant);
+    }
+    return label;
 }
 
 std::string with_stray_bytes_mended(std::string_view bytes) {
@@ -74,10 +94,11 @@ std::string with_stray_bytes_mended(std::string_view bytes) {
 std::string to_utf8(std::string_view bytes, std::string_view charset) {
     const std::string unmarked = decode_text(std::string(bytes));
     std::string mended = with_stray_bytes_mended(unmarked);
-    const std::string label = to_lower(charset);
+    const std::string label = to_lower(trim(charset));
     if (unmarked != bytes || label.empty() || label == "utf-8" || !is_made_of(label, "-_")) return mended;
-    // ISO-2022 and UTF-16 can pass for UTF-8, but for their escapes and zeros.
-    const bool is_disguised = label.starts_with("iso-2022") || bytes.find('\0') != std::string_view::npos;
+    // ISO-2022, UTF-7 and UTF-16 can pass for UTF-8, but for their escapes and zeros.
+    const bool is_disguised = label.starts_with("iso-2022") || label.ends_with("utf-7") ||
+                              bytes.find('\0') != std::string_view::npos;
     if (mended == bytes && !is_disguised) return mended;
     return converted(unmarked, widest_charset(label)).value_or(std::move(mended));
 }

@@ -207,6 +207,11 @@ TEST_CASE("a mail with too much structure is refused and a long plain one is cut
     CHECK(words_of("Content-Type: text/html", repeated("<div><b></i>", 100'000) + "lantern") == "lantern");
 }
 
+TEST_CASE("the subject of a reply is not the player's own words") {
+    CHECK(event_of(from_robin("Subject: open door\n", "lantern")).text == "open door\nlantern");
+    CHECK(event_of(from_robin("Subject: Re: open door\n", "lantern")).text == "\nlantern");
+}
+
 TEST_CASE("a damaged mail gives a rejection or an event that the bridge can read") {
     const std::string whole = from_robin(
         "To: a+b@example.org\nMessage-ID: <m@x>\nSubject: Re: =?utf-8?Q?caf=C3=A9?=\n" + mixed_type,
