@@ -1,7 +1,8 @@
 add_subdirectory(tokens)
 
 reality_library(bridge_core FOLDERS core PUBLIC reality::config PRIVATE spdlog::spdlog)
-reality_library(store FOLDERS store store/sqlite PUBLIC reality::bridge_core PRIVATE SQLite::SQLite3 Threads::Threads)
+reality_library(store FOLDERS store store/postgres store/sqlite PUBLIC reality::bridge_core
+    PRIVATE reality::child PkgConfig::libpq SQLite::SQLite3 Threads::Threads)
 add_subdirectory(supervision)
 
 # The rules and the routes. Only reality::http knows of sockets.

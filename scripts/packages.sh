@@ -5,7 +5,7 @@
 
 build_packages=(
     c++:g++ cmake:cmake ninja:ninja-build ccache:ccache pkg-config:pkg-config
-    libboost1.81-dev libcli11-dev libcurl4-openssl-dev libprotozero-dev libre2-dev libsodium-dev
+    libboost1.81-dev libcli11-dev libcurl4-openssl-dev libpq-dev libprotozero-dev libre2-dev libsodium-dev
     libspdlog-dev libsqlite3-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
     libgmime-3.0-dev libmosquitto-dev libpugixml-dev libssh-dev zlib1g-dev
     catch2 libcpp-httplib-dev libedit-dev librapidcheck-dev
@@ -20,12 +20,13 @@ test_packages=(
     dovecot-imapd mosquitto:mosquitto mosquitto_pub:mosquitto-clients ssh:openssh-client telnet:inetutils-telnet
 )
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
+postgres_packages=(postgresql-15 setpriv:util-linux)
 bench_packages=(redis-server:redis-server)
 
 # Debian starts and enables a server as it installs it. Ours are only ever run by a test, on a port of its own.
 declare -A service_of=(
     [caddy]=caddy.service [dovecot-imapd]=dovecot.service [mosquitto]=mosquitto.service
-    [nginx-light]=nginx.service [redis-server]=redis-server.service
+    [nginx-light]=nginx.service [postgresql-15]=postgresql.service [redis-server]=redis-server.service
 )
 
 runs_systemd() { [[ -d /run/systemd/system ]]; }

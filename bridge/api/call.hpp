@@ -33,8 +33,8 @@ struct Call {
     }
 
     template <typename Rule>
-    auto write(Rule rule) const {
-        return runtime.write(site.tenant, rule);
+    auto write(Rule rule, Store::Forecast forecast = {}) const {
+        return runtime.write(site.tenant, rule, std::move(forecast));
     }
 
     /// These refuse a body that is too large, or is no JSON object. An empty one is `{}`.

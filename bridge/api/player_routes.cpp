@@ -66,7 +66,8 @@ Task<Response> get_events(const Call& call) {
 Task<Response> post_acknowledgement(const Call& call) {
     const auto through = call.body()["through"].integer();
     const std::string hash = call.capability_hash();
-    co_await call.write([&](const Ledger& ledger) { acknowledge(ledger, find_link(ledger, hash), through); });
+    co_await call.write([&](const Ledger& ledger) { acknowledge(ledger, find_link(ledger, hash), through); },
+                        link_forecast(hash));
     ++call.metrics().acknowledgements;
     co_return Response();
 }

@@ -51,6 +51,10 @@ public:
         });
     }
 
+    bool forecast(const Call& call, Footprint& footprint) const {
+        return refusal_ || add_to_footprint(proposal_, call.settings().tenant(), footprint);
+    }
+
     void record(const Ledger& ledger, const ConnectorToken& token) {
         attempt([&] {
             if (ledger.is_revoked(token.revocation_ids())) throw Refusal(problems::token_revoked);
@@ -94,8 +98,10 @@ Task<Response> propose_one(const Call& call, const Json& body, std::string_view 
     Submission submission(body, call.settings().manifest, audience);
     const auto token = call.site.verified_token(token_text);
     submission.authorise(token, call.token_context());
-    if (!submission.refusal())
-        co_await call.write([&](const Ledger& ledger) { submission.record(ledger, *token); });
+    if (!submission.refusal()) {
+        co_await call.write([&](const Ledger& ledger) { submission.record(ledger, *token); },
+                            [&](Footprint& footprint) { return submission.forecast(call, footprint); });
+    }
     submission.announce(call);
     if (submission.refusal()) throw Refusal(*submission.refusal());
     co_return json_response(submission.status(), submission.answer());
@@ -165,9 +171,15 @@ Task<Response> post_batch(const Call& call) {
     std::vector<Submission> submissions = read_batch(call);
     const TokenContext context = call.token_context();
     for (Submission& submission : submissions) submission.authorise(token, context);
-    co_await call.write([&](const Ledger& ledger) {
+    const auto record = [&](const Ledger& ledger) {
         for (Submission& submission : submissions) submission.record(ledger, *token);
-    });
+    };
+    const auto forecast = [&](Footprint& footprint) {
+        bool is_complete = true;
+        for (const Submission& submission : submissions) is_complete &= submission.forecast(call, footprint);
+        return is_complete;
+    };
+    co_await call.write(record, forecast);
 
     JsonArray results;
     for (const Submission& submission : submissions) {

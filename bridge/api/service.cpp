@@ -4,6 +4,7 @@
 
 #include "reality/bridge/api/routes.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/connectors/hooks/shipped.hpp"
 
 namespace reality {
 namespace {
@@ -11,8 +12,10 @@ namespace {
 Response status_response(int status, std::string_view word) {
     return json_response(status, JsonObject{{"status", word}});
 }
-Response unavailable_response(const StorageError& error) {
-    return json_response(503, JsonObject{{"status", "unavailable"}, {"reason", error.what()}});
+Response unavailable_response(std::string_view reason) {
+    Response response = json_response(503, JsonObject{{"status", "unavailable"}, {"reason", reason}});
+    response.headers.push_back({"Retry-After", std::to_string(problems::busy.retry_after_s)});
+    return response;
 }
 Response bare_error_response(int status, std::string_view code) {
     return json_response(status, JsonObject{{"error", code}});
@@ -52,6 +55,14 @@ Service::Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, Serv
 
 void Service::start_sources() {
     for (const Site& site : sites_) run_sources(site);
+    if (runtime_.store.is_shared()) fellows_.emplace(*this, runtime_);
+}
+
+void Service::set_leading(Site& site, bool leads) {
+    if (site.scheduler.is_leading() == leads) return;
+    site.scheduler.set_leading(leads);
+    runtime_.log.info(leads ? "lead.taken" : "lead.lost", {{"tenant", site.settings().tenant()}});
+    run_sources(site);
 }
 
 void Service::run_sources(const Site& site) {
@@ -59,6 +70,7 @@ void Service::run_sources(const Site& site) {
     std::vector<SourceProgram> programs;
     for (const auto& [name, connector] : site.connectors()) {
         if (connector.provider != nullptr || connector.remote) continue;
+        if (!site.scheduler.is_leading() && !is_listener(connector)) continue;
         programs.push_back({.tenant_id = std::string(settings.tenant()),
                             .name = name,
                             .command = connector.type == "program"
@@ -74,17 +86,22 @@ void Service::run_sources(const Site& site) {
     runtime_.supervisor.run_only(settings.tenant(), std::move(programs));
 }
 
+void Service::take_up_settings(Site& site) {
+    site.reload();
+    run_sources(site);
+    runtime_.log.info("config.reloaded", {{"tenant", site.settings().tenant()}});
+    if (options_.on_reloaded) options_.on_reloaded(site);
+}
+
 std::optional<std::string> Service::reload(Site& site) {
     try {
-        site.reload();
+        take_up_settings(site);
     } catch (const Error& error) {
         runtime_.log.error("config.refused",
                            {{"tenant", site.settings().tenant()}, {"message", error.what()}});
         return error.what();
     }
-    run_sources(site);
-    runtime_.log.info("config.reloaded", {{"tenant", site.settings().tenant()}});
-    if (options_.on_reloaded) options_.on_reloaded(site);
+    if (fellows_) fellows_->review();
     return std::nullopt;
 }
 
@@ -93,6 +110,7 @@ void Service::reload_all() {
 }
 
 void Service::close() {
+    if (fellows_) fellows_->stop();
     runtime_.hub.close();
     for (Site& site : sites_) site.scheduler.stop();
 }
@@ -178,7 +196,9 @@ Task<Response> Service::health(bool detailed) {
         co_await runtime_.store.read([](Tables& tables) { tables.find_capability(""); });
     } catch (const StorageError& error) {
         note_store_failure(error);
-        co_return unavailable_response(error);
+        // Anyone may ask, and PostgreSQL's reasons name its host and user.
+        co_return unavailable_response(runtime_.store.is_shared() ? "the database is unavailable"
+                                                                  : error.what());
     }
     if (detailed) co_return json_response(200, health_details());
     co_return status_response(200, "ok");

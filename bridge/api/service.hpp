@@ -3,6 +3,7 @@
 #include <list>
 
 #include "reality/bridge/api/call.hpp"
+#include "reality/bridge/api/fellow_instances.hpp"
 #include "reality/config/traffic/address.hpp"
 
 namespace reality {
@@ -23,9 +24,14 @@ class Service final : public Handler {
 public:
     Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, ServiceOptions options);
 
-    const std::list<Site>& sites() const { return sites_; }
-    /// Has the supervisor run every source that is not remote.
+    std::list<Site>& sites() { return sites_; }
+    /// Has the supervisor run the sources that are not remote, and joins the other instances, if any.
     void start_sources();
+    /// Starts or ends the work that one instance does for all: the schedule, retention and polling sources.
+    void set_leading(Site& site, bool leads);
+    /// `reload`, throwing `Error` with the reason.
+    void take_up_settings(Site& site);
+    void note_store_failure(const StorageError& error);
     /// Reads a tenant's directory again. Gives the reason when it is wrong, and the old settings then stay.
     std::optional<std::string> reload(Site& site);
     /// Each on its own, so that one tenant's mistake holds up no other.
@@ -43,11 +49,11 @@ private:
     Task<Response> health(bool detailed);
     Json health_details() const;
     void add_cors_headers(const Request& request, const Site* site, Response& response) const;
-    void note_store_failure(const StorageError& error);
 
     Runtime& runtime_;
     ServiceOptions options_;
     std::list<Site> sites_;
+    std::optional<FellowInstances> fellows_;
     /// Set by a failure of the store, until a write is seen to work again.
     std::optional<std::int64_t> store_failure_logged_at_ms_;
 };

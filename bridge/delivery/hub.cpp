@@ -35,6 +35,15 @@ void Hub::end(PlayerKey player, std::string_view capability_hash) {
     }
 }
 
+void Hub::doubt(PlayerKey player) {
+    for (Subscriber* subscriber : subscribers_of(player)) subscriber->on_doubt();
+}
+
+void Hub::doubt_all() {
+    const auto everyone = subscribers_;
+    for (const auto& [player, subscriber] : everyone) subscriber->on_doubt();
+}
+
 void Hub::close() {
     closed_ = true;
     const auto everyone = subscribers_;

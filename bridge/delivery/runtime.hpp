@@ -23,6 +23,14 @@ struct [[nodiscard]] Timed {
     }
 };
 
+/// For a rule that starts from a capability and stays with its player.
+inline Store::Forecast link_forecast(const std::string& capability_hash) {
+    return [&capability_hash](Footprint& footprint) {
+        footprint.capability_hashes.emplace_back(capability_hash);
+        return true;
+    };
+}
+
 /// What the tenants of one daemon share.
 struct Runtime {
     Loop& loop;
@@ -34,14 +42,15 @@ struct Runtime {
 
     /// Awaiting these runs a rule on the tenant's ledger, and gives its result. See `Store`.
     template <typename Rule>
-    auto read(Tenant& tenant, Rule rule) {
-        return store.read(on_ledger(tenant, rule));
+    auto read(Tenant& tenant, Rule rule, Store::Forecast forecast = {}) {
+        return store.read(on_ledger(tenant, rule), std::move(forecast));
     }
 
     template <typename Rule>
-    auto write(Tenant& tenant, Rule rule) {
+    auto write(Tenant& tenant, Rule rule, Store::Forecast forecast = {}) {
         using Write = decltype(store.write(on_ledger(tenant, rule)));
-        return Timed<Write>{store.write(on_ledger(tenant, rule)), tenant.metrics.commit_time};
+        return Timed<Write>{store.write(on_ledger(tenant, rule), std::move(forecast)),
+                            tenant.metrics.commit_time};
     }
 
     /// Checks the capability and reads what follows `after`.

@@ -20,7 +20,13 @@ Scheduler::Scheduler(Runtime& runtime, Tenant& tenant)
       tenant_(tenant),
       timer_(runtime.loop.make_timer([this] { release(); })),
       retention_timer_(runtime.loop.make_timer([this] { prune(); })) {
-    retention_timer_->start(0);
+    set_leading(!runtime.store.is_shared());
+}
+
+void Scheduler::set_leading(bool leads) {
+    is_leading_ = leads;
+    if (!leads || !timer_) return;
+    if (!pruning_) retention_timer_->start(0);
     expect(0);
 }
 
@@ -32,8 +38,9 @@ void Scheduler::expect(std::int64_t due_at_ms) {
 }
 
 Detached Scheduler::release() {
-    releasing_ = true;
     next_at_ms_.reset();
+    if (!is_leading_) co_return;
+    releasing_ = true;
     try {
         const Released released = co_await runtime_.write(tenant_, release_due);
         for (const auto& [player, signal] : released.signals) runtime_.hub.publish(player, signal);
@@ -49,6 +56,8 @@ Detached Scheduler::release() {
 }
 
 Detached Scheduler::prune() {
+    if (!is_leading_) co_return;
+    pruning_ = true;
     try {
         pass_ = co_await runtime_.write(tenant_, [this](const Ledger& ledger) {
             const Limits& limits = ledger.limits();
@@ -62,6 +71,7 @@ Detached Scheduler::prune() {
         runtime_.log.error("retention.failed", {{"reason", error.what()}});
         pass_.finished = true;
     }
+    pruning_ = false;
     if (retention_timer_)
         retention_timer_->start(pass_.finished ? retention_pass_pause_ms : retention_share_pause_ms);
     if (!pass_.finished) co_return;

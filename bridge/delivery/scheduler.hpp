@@ -12,6 +12,9 @@ class Scheduler {
 public:
     Scheduler(Runtime& runtime, Tenant& tenant);
 
+    /// Of the instances on a shared store, only the one that leads the tenant does this work.
+    void set_leading(bool leads);
+    bool is_leading() const { return is_leading_; }
     /// Call it after committing something that is due at that time.
     void expect(std::int64_t due_at_ms);
     void stop() {
@@ -27,7 +30,9 @@ private:
     Tenant& tenant_;
     std::unique_ptr<Timer> timer_;
     std::optional<std::int64_t> next_at_ms_;
+    bool is_leading_ = false;
     bool releasing_ = false;
+    bool pruning_ = false;
     std::unique_ptr<Timer> retention_timer_;
     RetentionPass pass_;
 };

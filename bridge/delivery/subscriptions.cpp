@@ -43,6 +43,11 @@ public:
         }
     }
 
+    void on_doubt() override {
+        ends_at_ms_ = 0;
+        if (outlet_ && !blocked_) catch_up();
+    }
+
     void on_end() override {
         timer_.reset();
         outlet_.reset();
@@ -99,6 +104,9 @@ private:
             if (stream->outlet_) stream->send_page(page);
         } catch (const Refusal&) {
             stream->on_end();
+        } catch (const StorageError&) {
+            // The next heartbeat tries again, and so does the store's return.
+            stream->reading_ = false;
         } catch (const std::exception& error) {
             stream->runtime_.log.error("stream.error", {{"message", error.what()}});
             stream->on_end();

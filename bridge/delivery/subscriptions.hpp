@@ -29,6 +29,7 @@ public:
 
 private:
     void on_signal(const SignedSignal&) override { wake(); }
+    void on_doubt() override { wake(); }
     void on_end() override { wake(); }
     void wake();
 

@@ -92,6 +92,7 @@ private:
             return {.outcome = EventOutcome::linked, .player_id = player.id};
         } catch (const Refusal&) {
             guesses.charge(sender_hash_, ledger_.now_ms);
+            ledger_.note_usage(Allowance::wrong_codes, sender_hash_);
             return {EventOutcome::wrong_code};
         }
     }

@@ -40,6 +40,10 @@ bool Ledger::is_active(const Player& player) const {
            player.game_id == settings().manifest.game_id;
 }
 
+void Ledger::note_usage(Allowance allowance, std::string_view key) const {
+    if (ClusterTables* cluster = tables.cluster()) cluster->note_usage(allowance, tenant_id(), key);
+}
+
 bool Ledger::is_revoked(const std::vector<std::string>& revocation_ids) const {
     return std::ranges::any_of(
         revocation_ids, [&](const std::string& id) { return tables.is_token_revoked(tenant_id(), id); });

@@ -61,6 +61,8 @@ struct Ledger {
     /// The active player with this id or name.
     std::optional<Player> player_called(std::string_view id_or_name) const;
     bool is_active(const Player& player) const;
+    /// Tells other instances, if there are any, of what this one has counted.
+    void note_usage(Allowance allowance, std::string_view key) const;
     /// True when any of a token's blocks has been revoked.
     bool is_revoked(const std::vector<std::string>& revocation_ids) const;
 };

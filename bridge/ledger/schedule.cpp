@@ -20,6 +20,7 @@ void advance_broadcast(const Ledger& ledger, ScheduledSignal broadcast, Released
     if (!broadcast.last_player) broadcast.last_player = schedule.last_player_key();
     const auto keys = schedule.player_keys(ledger.tenant_id(), broadcast.reached, *broadcast.last_player,
                                            recipients_per_commit);
+    ledger.tables.expect_recipients(keys, broadcast.signal.dedupe_key);
     for (const PlayerKey key : keys) {
         const auto player = ledger.tables.find_player(key);
         if (player && has_live_link(ledger, *player)) release_to(ledger, *player, broadcast.signal, released);

@@ -57,6 +57,7 @@ void check_backlog(const Ledger& ledger, const Player& player) {
 void use_quota(const Ledger& ledger, const std::string& quota_key) {
     if (quota_key.empty()) return;
     ledger.tenant.quota.count(quota_key, ledger.now_ms);
+    ledger.note_usage(Allowance::quota, quota_key);
     ledger.tables.on_rollback([&quota = ledger.tenant.quota, quota_key] { quota.uncount(quota_key); });
 }
 
@@ -88,10 +89,8 @@ Acceptance accept_for_player(const Ledger& ledger, const Proposal& proposal, con
                 .signal = {.sequence = first->sequence},
                 .duplicate = true};
     }
-    if (ledger.tables.schedule().count(ledger.tenant_id()) > 0) {
-        if (auto waiting_id = ledger.tables.schedule().find_id(key, proposal.dedupe_key))
-            return {.id = std::move(*waiting_id), .duplicate = true};
-    }
+    if (auto waiting_id = ledger.tables.schedule().find_id(key, proposal.dedupe_key))
+        return {.id = std::move(*waiting_id), .duplicate = true};
     check_quota(ledger, quota_key);
     check_backlog(ledger, player);
 
@@ -109,6 +108,11 @@ Proposal read_proposal(const Json& body, const Manifest& manifest, Audience audi
     if (declared == manifest.sources.end()) throw Refusal(problems::unknown_signal);
     if (declared->second != proposal.source) throw Refusal(problems::wrong_source);
     return proposal;
+}
+
+bool add_to_footprint(const Proposal& proposal, std::string_view tenant_id, Footprint& footprint) {
+    footprint.offers.push_back({tenant_id, proposal.player_id, proposal.dedupe_key});
+    return !proposal.is_broadcast() && !proposal.deliver_at_ms;
 }
 
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key) {

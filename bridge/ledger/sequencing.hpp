@@ -35,6 +35,9 @@ struct Acceptance {
     std::optional<std::int64_t> due_at_ms;
 };
 
+/// False when accepting it may change more than its player.
+bool add_to_footprint(const Proposal& proposal, std::string_view tenant_id, Footprint& footprint);
+
 /// Deduplicates; then numbers, signs and appends, or schedules. A new signal counts against the quota of
 /// `quota_key`, unless that is empty.
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key);

@@ -99,7 +99,8 @@ Json call_bridge_at(const std::string& url, const Directory& directory, std::str
 FileLock lock_for_editing(const Directory& directory) {
     for (const std::int64_t deadline_ms = steady_clock_ms() + 30'000; steady_clock_ms() < deadline_ms;
          ::usleep(5000)) {
-        if (auto lock = FileLock::try_take(directory.file("config.lock"))) return std::move(*lock);
+        if (auto lock = FileLock::try_take(directory.file(Directory::editing_lock_name)))
+            return std::move(*lock);
     }
     throw Error(directory.path() + ": another command has been changing this directory for 30 seconds");
 }
@@ -107,15 +108,12 @@ FileLock lock_for_editing(const Directory& directory) {
 void change_settings(const Directory& directory, const std::function<void(Settings&)>& edit) {
     directory.read_document();  // A wrong --dir gets its own message, and no lock file.
     const FileLock lock = lock_for_editing(directory);
-    Settings settings = directory.read_settings();
-    const Json before = settings_json(settings);
-    edit(settings);
     const Json original = directory.read_document();
-    const Json after = settings_json(settings);
-    Json document = original;
-    for (const auto& [key, value] : after.as_object()) {
-        if (exact_json(value) != exact_json(before[key])) document.as_object().set(key, value);
-    }
+    const Json document = directory.edited_document([&](Settings& settings) {
+        const std::string shared_before = exact_json(shared_members(settings));
+        edit(settings);
+        if (exact_json(shared_members(settings)) != shared_before) ++settings.revision;
+    });
     read_connectors(directory, read_settings(document), Needs::rules_only);
     directory.write_document(document);
     hand_files_to_owner(directory);

@@ -59,22 +59,6 @@ bool print_manifest_changes(const Manifest& old, const Manifest& fresh) {
     return grew;
 }
 
-void adopt_manifest(Settings& settings, const Manifest& fresh) {
-    if (fresh.game_id != settings.manifest.game_id) {
-        throw Error("the manifest is of the game " + fresh.game_id + ", and this bridge serves " +
-                    settings.manifest.game_id + "; another game takes its own directory");
-    }
-    settings.manifest = fresh;
-    for (auto& entry : settings.webhooks) {
-        std::erase_if(entry.second.signals, [&](const auto& mapped) {
-            const auto declared = fresh.sources.find(mapped.second);
-            return declared == fresh.sources.end() || declared->second != entry.second.source;
-        });
-    }
-    std::erase_if(settings.webhooks,
-                  [&](const auto& entry) { return signals_of(fresh, entry.second.source).empty(); });
-}
-
 int run_manifest(const Arguments& arguments) {
     const Directory directory(arguments.text("--dir"));
     Settings settings = directory.read_settings();

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "reality/bridge/api/service.hpp"
+#include "reality/bridge/api/shared_settings.hpp"
 #include "reality/bridge/http/server.hpp"
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/daemon.hpp"
@@ -63,7 +64,7 @@ void log_warnings(Log& log, const Site& site) {
 
 int run_start(const Arguments& arguments) {
     ServiceOptions options = service_options(arguments);
-    const std::vector<TenantSetup> tenants = read_tenants(arguments);
+    std::vector<TenantSetup> tenants = read_tenants(arguments);
     std::vector<FileLock> claims;
     claims.reserve(tenants.size());
     for (const TenantSetup& tenant : tenants) claims.push_back(claim_directory(tenant.directory));
@@ -72,6 +73,10 @@ int run_start(const Arguments& arguments) {
     Server server(server_options(arguments, tenants.front().settings.limits));
     auto [database, notes] = open_store(arguments, tenants.front().directory, tenants.front().settings);
     for (std::string& note : prepare_data(arguments, *database)) notes.push_back(std::move(note));
+    for (TenantSetup& tenant : tenants) {
+        if (agree_on_settings(*database, tenant.directory, tenant.settings))
+            tenant = read_tenant(tenant.directory);
+    }
     Log log(server, stdout_log_sink(), ::isatty(STDOUT_FILENO) == 1);
     server.log_to(log);
     Store store(std::move(database), server);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "reality/bridge/program/commands.hpp"
+#include "reality/bridge/store/postgres/database.hpp"
 #include "reality/bridge/store/sqlite/database.hpp"
 #include "reality/bridge/takeover/takeover.hpp"
 #include "reality/codec/json/write.hpp"
@@ -177,7 +178,9 @@ std::string store_path(const Arguments& arguments, const Directory& directory, c
 }
 
 OpenedStore open_store(const Arguments& arguments, const Directory& directory, const Settings& settings) {
-    return open_importing(store_files(store_name(arguments, settings), directory, settings), directory);
+    const std::string name = store_name(arguments, settings);
+    if (postgres::is_url(name)) return {postgres::open_database(name, postgres::Role::instance), {}};
+    return open_importing(store_files(name, directory, settings), directory);
 }
 
 StorePreview::StorePreview(const Arguments& arguments, const Directory& directory, const Settings& settings) {

@@ -28,12 +28,17 @@ Store::~Store() {
 }
 
 void Store::stop() {
+    if (is_shared()) database_->cluster()->listen(nullptr);
     {
         const std::lock_guard lock(queue_->mutex);
         queue_->stopping = true;
     }
     queue_->changed.notify_one();
     if (queue_->worker.joinable()) queue_->worker.join();
+}
+
+void Store::listen(std::function<void()> wake) {
+    database_->cluster()->listen([this, on_loop = std::move(wake)] { loop_.post(on_loop); });
 }
 
 void Store::submit(Job& job) {
@@ -64,21 +69,37 @@ void Store::work() {
     }
 }
 
+Footprint Store::footprint_of(const std::vector<Job*>& jobs) const {
+    Footprint footprint{.is_complete = is_shared()};
+    if (!is_shared()) return footprint;
+    for (const Job* job : jobs) {
+        if (!job->forecast || !job->forecast(footprint)) footprint.is_complete = false;
+    }
+    return footprint;
+}
+
 void Store::run_reads(const std::vector<Job*>& jobs) {
+    if (jobs.empty()) return;
+    try {
+        database_->begin_reads(footprint_of(jobs));
+    } catch (const StorageError&) {
+        for (Job* job : jobs) job->failure = std::current_exception();
+    }
     for (Job* job : jobs) {
         try {
-            job->run(*database_);
+            if (!job->failure) job->run(*database_);
         } catch (...) {
             job->failure = std::current_exception();
         }
     }
+    database_->end_reads();
 }
 
 void Store::run_writes(const std::vector<Job*>& jobs) {
     if (jobs.empty()) return;
     Job* running = nullptr;
     try {
-        database_->begin();
+        database_->begin_within(footprint_of(jobs));
         for (Job* job : jobs) {
             running = job;
             try {

@@ -19,11 +19,17 @@ namespace reality {
 /// its commit is on disk, even when it changed nothing: what it saw may have been part of that commit.
 /// A read sees committed data only. When a commit fails, every write in it throws `StorageError`.
 class Store {
+public:
+    /// Adds all that an operation looks up to a footprint, or returns false. Only a shared store asks.
+    using Forecast = std::function<bool(Footprint&)>;
+
+private:
     struct Job {
         virtual ~Job() = default;
         virtual void run(Tables& tables) = 0;
 
         bool writes = false;
+        Forecast forecast;
         std::exception_ptr failure;
         std::coroutine_handle<> caller;
     };
@@ -31,9 +37,10 @@ class Store {
     template <typename Operation>
     class [[nodiscard]] Pending final : Job {
     public:
-        Pending(Store& store, Operation operation, bool writing)
+        Pending(Store& store, Operation operation, bool writing, Forecast given)
             : store_(store), operation_(std::move(operation)) {
             writes = writing;
+            forecast = std::move(given);
         }
 
         bool await_ready() const { return false; }
@@ -73,17 +80,21 @@ public:
     void stop();
 
     template <typename Operation>
-    Pending<Operation> read(Operation operation) {
-        return {*this, std::move(operation), false};
+    Pending<Operation> read(Operation operation, Forecast forecast = {}) {
+        return {*this, std::move(operation), false, std::move(forecast)};
     }
 
     /// The operation may throw a `Refusal` before it writes. Any other exception undoes the whole commit.
     template <typename Operation>
-    Pending<Operation> write(Operation operation) {
-        return {*this, std::move(operation), true};
+    Pending<Operation> write(Operation operation, Forecast forecast = {}) {
+        return {*this, std::move(operation), true, std::move(forecast)};
     }
 
     std::string_view kind() const { return database_->kind(); }
+    /// True when other instances may write to it too.
+    bool is_shared() const { return database_->cluster() != nullptr; }
+    /// See `ClusterTables::listen`. `wake` runs on the loop.
+    void listen(std::function<void()> wake);
     /// True when no caller is waiting to be resumed.
     bool is_idle() const { return jobs_in_flight_ == 0; }
 
@@ -92,6 +103,7 @@ private:
 
     void submit(Job& job);
     void work();
+    Footprint footprint_of(const std::vector<Job*>& jobs) const;
     void run_reads(const std::vector<Job*>& jobs);
     void run_writes(const std::vector<Job*>& jobs);
     void resume_on_loop(std::vector<Job*> jobs);

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reality/bridge/store/cluster_tables.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
 #include "reality/codec/error.hpp"
 
@@ -13,6 +14,21 @@ namespace reality {
 class StorageError : public Error {
 public:
     using Error::Error;
+};
+
+/// What operations will look up, said beforehand, so that a store across a network fetches it all at once.
+struct Footprint {
+    struct Offer {
+        std::string_view tenant_id;
+        std::string_view player_id;
+        std::string_view dedupe_key;
+    };
+
+    std::vector<Offer> offers;
+    std::vector<std::string_view> capability_hashes;
+    /// The operations change nothing but what belongs to the players whom these lead to. Other instances
+    /// may then write to other players meanwhile.
+    bool is_complete = false;
 };
 
 /// The store's content, as one operation sees it. Calls block, and any may throw `StorageError`.
@@ -47,8 +63,10 @@ public:
     virtual bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) = 0;
     virtual void revoke_token(std::string_view tenant_id, std::string_view revocation_id) = 0;
 
-    /// Of a pruned signal, only the id and the sequence are left.
+    /// Only its id and sequence can be relied on. They outlive pruning.
     virtual std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) = 0;
+    /// Says that each of these players, with its capabilities and this key, is about to be looked up.
+    virtual void expect_recipients(const std::vector<PlayerKey>&, std::string_view /*dedupe_key*/) {}
     /// The signal's sequence must be the player's last plus one.
     virtual void append_signal(const Player& player, const StoredSignal& signal) = 0;
     /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
@@ -66,6 +84,8 @@ public:
 
     virtual ConnectorTables& connectors() = 0;
     virtual ScheduleTables& schedule() = 0;
+    /// Null when this process has the store to itself.
+    virtual ClusterTables* cluster() { return nullptr; }
 
     /// Writes something of no consequence, to learn whether writing works.
     virtual void touch() = 0;
@@ -83,7 +103,14 @@ class Database : public Tables {
 public:
     virtual std::string_view kind() const = 0;
 
+    /// Until `end_reads`, what the footprint names may be answered as it is now.
+    virtual void begin_reads(const Footprint&) {}
+    virtual void end_reads() noexcept {}
+
+    /// Nobody else writes until this transaction ends.
     virtual void begin() = 0;
+    /// The same, for no more of the store than a complete footprint names.
+    virtual void begin_within(const Footprint&) { begin(); }
     /// Returns only when the transaction is on disk.
     virtual void commit() = 0;
     /// Also forgets whatever memory holds of the transaction.

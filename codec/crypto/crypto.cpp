@@ -66,6 +66,24 @@ std::string random_secret() {
     return to_base64url(random_bytes(32));
 }
 
+std::string seal(std::string_view secret, std::string_view bytes) {
+    const std::string nonce = random_bytes(crypto_secretbox_NONCEBYTES);
+    std::string box(crypto_secretbox_MACBYTES + bytes.size(), '\0');
+    crypto_secretbox_easy(output(box), input(bytes), bytes.size(), input(nonce),
+                          input(hmac_sha256(secret, "seal")));
+    return nonce + box;
+}
+
+std::optional<std::string> unseal(std::string_view secret, std::string_view sealed) {
+    if (sealed.size() < crypto_secretbox_NONCEBYTES + crypto_secretbox_MACBYTES) return std::nullopt;
+    const std::string_view box = sealed.substr(crypto_secretbox_NONCEBYTES);
+    std::string bytes(box.size() - crypto_secretbox_MACBYTES, '\0');
+    if (crypto_secretbox_open_easy(output(bytes), input(box), box.size(), input(sealed),
+                                   input(hmac_sha256(secret, "seal"))) != 0)
+        return std::nullopt;
+    return bytes;
+}
+
 SigningKey::SigningKey(std::string_view seed) {
     if (seed.size() != seed_bytes) throw Error("an Ed25519 seed has 32 bytes");
     start_sodium();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,11 @@ bool equals_in_constant_time(std::string_view left, std::string_view right);
 std::string random_bytes(std::size_t count);
 /// 32 random bytes as 43 characters of base64url.
 std::string random_secret();
+
+/// XSalsa20-Poly1305 with a random nonce, under a key made from `secret`.
+std::string seal(std::string_view secret, std::string_view bytes);
+/// Nothing under another secret, or when it has been changed.
+std::optional<std::string> unseal(std::string_view secret, std::string_view sealed);
 
 /// An Ed25519 key pair.
 class SigningKey {

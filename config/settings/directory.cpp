@@ -36,6 +36,18 @@ Settings Directory::read_settings() const {
     return naming_source(file(config_name), [&] { return reality::read_settings(document); });
 }
 
+Json Directory::edited_document(const std::function<void(Settings&)>& edit) const {
+    Settings settings = read_settings();
+    const Json before = settings_json(settings);
+    edit(settings);
+    const Json after = settings_json(settings);
+    Json document = read_document();
+    for (const auto& [key, value] : after.as_object()) {
+        if (exact_json(value) != exact_json(before[key])) document.as_object().set(key, value);
+    }
+    return document;
+}
+
 SigningKey Directory::read_root_key(const Settings& settings) const {
     // The oldest directories keep the key in config.json.
     std::string text =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "reality/config/settings/settings.hpp"
 
 namespace reality {
@@ -16,6 +18,8 @@ public:
     bool has(std::string_view name) const;
 
     static constexpr std::string_view config_name = "config.json";
+    /// Held by whoever rewrites the directory's files.
+    static constexpr std::string_view editing_lock_name = "config.lock";
     static constexpr std::string_view root_key_name = "root.key";
     static constexpr std::string_view admin_token_name = "admin-token";
 
@@ -24,6 +28,10 @@ public:
     Settings read_settings() const;
     SigningKey read_root_key(const Settings& settings) const;
     std::string read_admin_token() const;
+
+    /// config.json as it would be after the edit. Members that the edit leaves alone stay as they were
+    /// written.
+    Json edited_document(const std::function<void(Settings&)>& edit) const;
 
     /// Each creates the directory when it is missing, and replaces the file atomically with mode 0600.
     void write_document(const Json& document) const;

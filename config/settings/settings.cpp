@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reality/codec/error.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/transport/wire/names.hpp"
@@ -117,6 +118,12 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
     {"previousKeys", "none", "Earlier keys that are still published: `kid`, `raw` and `notAfter`",
      [](const Field& field, Settings& settings) { settings.previous_keys = read_previous_keys(field); },
      [](const Settings& settings) -> Written { return keyring_json(settings.previous_keys)["keys"]; }},
+    {"revision", "0",
+     "Counts changes of the manifest and keys; among [instances](scaling.md) the highest wins",
+     [](const Field& field, Settings& settings) { settings.revision = field.integer(0); },
+     [](const Settings& settings) {
+         return settings.revision == 0 ? std::nullopt : Written(settings.revision);
+     }},
     {"adminTokenHash", "", "SHA-256 of the operator token in `admin-token`",
      [](const Field& field, Settings& settings) { settings.admin_token_hash = read_sha256_hex(field); },
      [](const Settings& settings) -> Written { return settings.admin_token_hash; }},
@@ -129,7 +136,9 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
     {"journal", "`journal.jsonl`", "Where the quest'n'click Bridge keeps its journal; never written here",
      [](const Field& field, Settings& settings) { settings.journal = field.string(1); },
      [](const Settings& settings) -> Written { return settings.journal; }},
-    {"store", "`sqlite`", "`sqlite` is `reality.sqlite` in the directory; `sqlite:<file>` is another file",
+    {"store", "`sqlite`",
+     "`sqlite` is `reality.sqlite` in the directory; `sqlite:<file>` is another file; `postgres://…` is "
+     "[shared](scaling.md)",
      [](const Field& field, Settings& settings) { settings.store = field.string(1); },
      [](const Settings& settings) { return when_present(settings.store); }},
     {"tenantId", "`default`", "Tells this directory from others that one daemon serves", read_tenant_id,
@@ -191,6 +200,31 @@ Json settings_json(const Settings& settings) {
     for (const SettingDefinition& setting : setting_definitions)
         document.set_present(setting.key, setting.write(settings));
     return document;
+}
+
+Json shared_members(const Settings& settings) {
+    const Json all = settings_json(settings);
+    JsonObject shared;
+    for (const char* key : {"manifest", "eventKey", "previousKeys"}) shared.set(key, all[key]);
+    return shared;
+}
+
+void adopt_manifest(Settings& settings, const Manifest& fresh) {
+    if (fresh.game_id != settings.manifest.game_id) {
+        throw Error("the manifest is of the game " + fresh.game_id + ", and this bridge serves " +
+                    settings.manifest.game_id + "; another game takes its own directory");
+    }
+    settings.manifest = fresh;
+    for (auto& entry : settings.webhooks) {
+        std::erase_if(entry.second.signals, [&](const auto& mapped) {
+            const auto declared = fresh.sources.find(mapped.second);
+            return declared == fresh.sources.end() || declared->second != entry.second.source;
+        });
+    }
+    std::erase_if(settings.webhooks, [&](const auto& entry) {
+        return std::ranges::none_of(fresh.sources,
+                                    [&](const auto& signal) { return signal.second == entry.second.source; });
+    });
 }
 
 std::string settings_reference() {

@@ -23,6 +23,8 @@ struct Settings {
     std::string root_public_key;
     EventKey event_key;
     Keyring previous_keys;
+    /// Counts the changes of the manifest and the keys.
+    std::int64_t revision = 0;
     std::string admin_token_hash;
     std::map<std::string, DemoWebhook, std::less<>> webhooks;
     std::string journal = "journal.jsonl";
@@ -48,6 +50,13 @@ Settings read_settings(const Json& document);
 
 /// The document of a new directory. An existing one is edited in place, so that unknown members survive.
 Json settings_json(const Settings& settings);
+
+/// The manifest and the keys, which instances that share a store must agree on.
+Json shared_members(const Settings& settings);
+
+/// Takes the manifest, and drops from the demo webhooks what it does not declare. Throws `Error` for another
+/// game's.
+void adopt_manifest(Settings& settings, const Manifest& fresh);
 
 /// The members and the limits as Markdown tables.
 std::string settings_reference();

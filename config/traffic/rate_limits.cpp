@@ -19,24 +19,29 @@ bool TokenBuckets::take(std::string_view key, std::int64_t now_ms) {
     return true;
 }
 
+// By distance, so that a clock set back cannot hold the quota shut.
+void MinuteQuota::forget_old(Window& window, std::int64_t now_ms) {
+    while (!window.moments.empty() && std::abs(now_ms - window.moments.front().at_ms) >= 60'000) {
+        window.events -= window.moments.front().events;
+        window.moments.pop_front();
+    }
+}
+
 bool MinuteQuota::has_room(std::string_view key, std::int64_t limit, std::int64_t now_ms) {
     Window* window = windows_.find(key);
     if (!window) return limit > 0;
-    // By distance, so that a clock set back cannot hold the quota shut.
-    while (!window->moments.empty() && std::abs(now_ms - window->moments.front().at_ms) >= 60'000) {
-        window->events -= window->moments.front().events;
-        window->moments.pop_front();
-    }
+    forget_old(*window, now_ms);
     return window->events < limit;
 }
 
-void MinuteQuota::count(std::string_view key, std::int64_t now_ms) {
+void MinuteQuota::count(std::string_view key, std::int64_t now_ms, std::int64_t events) {
     Window* window = windows_.find(key);
     if (!window) window = &windows_.put(key, {});
+    forget_old(*window, now_ms);
     if (window->moments.empty() || window->moments.back().at_ms < now_ms)
         window->moments.push_back({now_ms, 0});
-    ++window->moments.back().events;
-    ++window->events;
+    window->moments.back().events += events;
+    window->events += events;
 }
 
 void MinuteQuota::uncount(std::string_view key) {

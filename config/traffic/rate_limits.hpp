@@ -21,7 +21,9 @@ public:
     /// For a cost that is known only afterwards: ask first, charge later. Requests that ran side by side
     /// may leave the bucket in debt.
     bool has_token(std::string_view key, std::int64_t now_ms) { return refilled(key, now_ms).tokens >= 1; }
-    void charge(std::string_view key, std::int64_t now_ms) { refilled(key, now_ms).tokens -= 1; }
+    void charge(std::string_view key, std::int64_t now_ms, std::int64_t tokens = 1) {
+        refilled(key, now_ms).tokens -= static_cast<double>(tokens);
+    }
 
 private:
     struct Bucket {
@@ -40,7 +42,7 @@ private:
 class MinuteQuota {
 public:
     bool has_room(std::string_view key, std::int64_t limit, std::int64_t now_ms);
-    void count(std::string_view key, std::int64_t now_ms);
+    void count(std::string_view key, std::int64_t now_ms, std::int64_t events = 1);
     /// Takes back the latest event.
     void uncount(std::string_view key);
 
@@ -54,6 +56,8 @@ private:
         std::deque<Moment> moments;
         std::int64_t events = 0;
     };
+
+    static void forget_old(Window& window, std::int64_t now_ms);
 
     LruCache<Window> windows_{10'000};
 };

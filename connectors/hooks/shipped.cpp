@@ -51,6 +51,10 @@ bool follows_manifest(std::string_view type) {
     return type == "email" || type == "telnet" || type == "ssh" || type == "open-badge";
 }
 
+bool is_listener(const Connector& connector) {
+    return follows_manifest(connector.type) && connector.entry["mode"] != "imap";
+}
+
 void complete_shipped_source(Connector& connector, const Field& entry, const Manifest& manifest) {
     if (!follows_manifest(connector.type)) return;
     const Field section = Field(manifest.document, "manifest")["connectors"][connector.type];

@@ -15,6 +15,9 @@ bool is_shipped_source(std::string_view type);
 /// True for the four that a game may describe under `connectors` in its manifest.
 bool follows_manifest(std::string_view type);
 
+/// True for a source that waits for clients, and so runs on every instance. Any other runs on one.
+bool is_listener(const Connector& connector);
+
 /// Adds what the type implies: the manifest's rules after the entry's own, and the life of a sender's link.
 /// Throws `Error` naming the member of the entry or of the manifest.
 void complete_shipped_source(Connector& connector, const Field& entry, const Manifest& manifest);

@@ -129,11 +129,14 @@ private:
 
 class SqliteScheduleTables final : public ScheduleTables {
 public:
-    explicit SqliteScheduleTables(Connection& connection) : connection_(connection) {}
+    explicit SqliteScheduleTables(Connection& connection)
+        : connection_(connection),
+          may_hold_any_(connection.integer("SELECT 1 FROM scheduled LIMIT 1") != 0) {}
 
     void add(std::string_view tenant_id, const ScheduledSignal& scheduled) override {
         const StoredSignal& signal = scheduled.signal;
         ++counted(tenant_id);
+        may_hold_any_ = true;
         connection_.execute(
             "INSERT INTO scheduled (tenant_id, player, is_broadcast, due_at, id, name, source, dedupe_key, "
             "received_at, "
@@ -157,6 +160,7 @@ public:
     std::int64_t count(std::string_view tenant_id) override { return counted(tenant_id); }
 
     std::optional<std::string> find_id(PlayerKey player, std::string_view dedupe_key) override {
+        if (!may_hold_any_) return std::nullopt;
         return connection_.text("SELECT id FROM scheduled WHERE player = ? AND dedupe_key = ?", player,
                                 dedupe_key);
     }
@@ -195,7 +199,7 @@ public:
     PlayerKey last_player_key() override { return connection_.integer("SELECT max(key) FROM players"); }
 
 private:
-    // Every proposal asks, and counting rows takes time in proportion to them.
+    // Each delayed signal asks, and counting rows takes time in proportion to them.
     std::int64_t& counted(std::string_view tenant_id) {
         const auto known = counts_.find(tenant_id);
         if (known != counts_.end()) return known->second;
@@ -206,6 +210,8 @@ private:
     }
 
     Connection& connection_;
+    /// Spares each proposal a query in a store that delays nothing.
+    bool may_hold_any_;
     std::map<std::string, std::int64_t, std::less<>> counts_;
 };
 

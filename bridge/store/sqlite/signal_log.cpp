@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "reality/bridge/store/checksum.hpp"
 #include "reality/bridge/store/tables.hpp"
-#include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/text/encoding.hpp"
 
 namespace reality::sqlite {
@@ -43,7 +43,7 @@ SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(
         const auto [known, is_new] = last_indexed.try_emplace(player);
         if (is_new) known->second = last_indexed_sequence(player);
         if (sequence > known->second)
-            remember(player, {last_position_, sequence, hash_key(rows.take_string())});
+            remember(player, {last_position_, sequence, dedupe_hash(hash_key_, rows.take_string())});
     }
 }
 
@@ -53,7 +53,7 @@ std::int64_t SignalLog::last_sequence(PlayerKey player) {
 }
 
 std::optional<StoredSignal> SignalLog::find(PlayerKey player, std::string_view dedupe_key) {
-    const std::int32_t key_hash = hash_key(dedupe_key);
+    const std::int32_t key_hash = dedupe_hash(hash_key_, dedupe_key);
     std::vector<std::int64_t> candidates;
     for (const Entry& entry : recent_entries(player)) {
         if (entry.key_hash == key_hash) candidates.push_back(entry.position);
@@ -77,7 +77,8 @@ std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, 
     std::vector<StoredSignal> signals;
     const auto add = [&](std::int64_t position) {
         auto row = row_at(position);
-        if (row && row->checksum == checksum(player, row->signal)) signals.push_back(std::move(row->signal));
+        if (row && row->checksum == signal_checksum(hash_key_, player, row->signal))
+            signals.push_back(std::move(row->signal));
     };
     Rows indexed = connection_.query(
         "SELECT position FROM signals_by_sequence WHERE player = ? AND sequence > ? AND sequence <= ? ORDER "
@@ -125,7 +126,7 @@ void SignalLog::prune(PlayerKey player, const StoredSignal& signal) {
         signal.sequence);
     connection_.execute("DELETE FROM signals WHERE position = ?", position);
     connection_.execute("DELETE FROM signals_by_key WHERE player = ? AND key_hash = ? AND position = ?",
-                        player, hash_key(signal.dedupe_key), position);
+                        player, dedupe_hash(hash_key_, signal.dedupe_key), position);
     connection_.execute("REPLACE INTO pruned_keys VALUES (?, ?, ?, ?, ?)", player, signal.dedupe_key,
                         signal.id, signal.sequence, signal.received_at_ms);
     has_pruned_keys_ = true;
@@ -154,8 +155,8 @@ void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
         ++last_position_, player, signal.sequence, signal.id, signal.name, signal.source, signal.dedupe_key,
         signal.received_at_ms, signal.occurred_at_ms, signal.expires_at_ms,
         evidence ? std::optional(Blob{*evidence}) : std::nullopt, Blob{signal.signature}, signal.signed_as,
-        checksum(player, signal), signal.is_broadcast ? 1 : 0);
-    remember(player, {last_position_, signal.sequence, hash_key(signal.dedupe_key)});
+        signal_checksum(hash_key_, player, signal), signal.is_broadcast ? 1 : 0);
+    remember(player, {last_position_, signal.sequence, dedupe_hash(hash_key_, signal.dedupe_key)});
     if (recent_entries(player).size() >= entries_per_player_max) index(player);
 }
 
@@ -225,27 +226,6 @@ std::optional<SignalLog::Row> SignalLog::row_at(std::int64_t position) {
     signal.signed_as = row.take_integer();
     if (signal.evidence_hash) signal.evidence_hash = to_hex(*signal.evidence_hash);
     return Row{std::move(signal), row.take_integer()};
-}
-
-std::int32_t SignalLog::hash_key(std::string_view dedupe_key) const {
-    return static_cast<std::int32_t>(short_hash(hash_key_, dedupe_key));
-}
-
-// SQLite notices no damage inside a row, and a damaged row must never be signed again or stop a game's
-// cursor.
-std::int64_t SignalLog::checksum(PlayerKey player, const StoredSignal& signal) const {
-    std::string bytes;
-    bytes.reserve(384);
-    for (const std::int64_t number :
-         {player, signal.sequence, signal.received_at_ms, signal.occurred_at_ms.value_or(-1),
-          signal.expires_at_ms.value_or(-1), signal.signed_as}) {
-        for (int shift = 0; shift < 64; shift += 8) bytes += static_cast<char>(number >> shift);
-    }
-    for (const std::string* text :
-         {&signal.id, &signal.name, &signal.source, &signal.dedupe_key, &signal.signature})
-        bytes.append(*text) += '\0';
-    if (signal.evidence_hash) bytes += *signal.evidence_hash;
-    return static_cast<std::int32_t>(short_hash(hash_key_, bytes));
 }
 
 }  // namespace reality::sqlite

@@ -54,8 +54,6 @@ private:
     void index(PlayerKey player);
     std::int64_t last_indexed_sequence(PlayerKey player);
     std::optional<Row> row_at(std::int64_t position);
-    std::int32_t hash_key(std::string_view dedupe_key) const;
-    std::int64_t checksum(PlayerKey player, const StoredSignal& signal) const;
 
     Connection& connection_;
     std::int64_t window_;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "reality/bridge/store/tables.hpp"
+#include "reality/config/settings/directory.hpp"
+
+// Each instance has its own copy of a directory. The manifest and the keys travel between the copies through
+// the store, sealed under the hash of the operator token, which every copy has and the store does not.
+namespace reality {
+
+SharedSettings sealed_settings(const Settings& settings);
+
+enum class SettingsStanding { agreed, ahead, behind };
+
+/// Throws `Error`, saying what to do, when one revision has two contents.
+SettingsStanding compare_settings(const Directory& directory, const Settings& settings,
+                                  const std::optional<SharedSettings>& stored);
+
+/// Writes the store's newer settings into config.json. False while a command is editing it. Throws `Error`
+/// when they are not this directory's, or its own settings cannot go with them.
+bool adopt_settings(const Directory& directory, const SharedSettings& stored);
+
+/// For a start: offers the directory's settings, or adopts the store's. True when config.json has changed.
+bool agree_on_settings(Database& database, const Directory& directory, const Settings& settings);
+
+}  // namespace reality

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "reality/bridge/store/records.hpp"
+
+namespace reality {
+
+/// The limits that each instance counts in memory, and tells the others of.
+enum class Allowance { quota, wrong_codes };
+
+/// What other instances have committed.
+struct News {
+    /// Some of it may have been missed, so nothing in memory is to be believed.
+    bool is_incomplete = false;
+    bool has_new_settings = false;
+    std::map<PlayerKey, std::int64_t> last_sequences;
+    /// Players who have lost a link, or all of them.
+    std::vector<PlayerKey> lost_links;
+    /// By tenant, when the earliest new delayed signal or broadcast is due.
+    std::map<std::string, std::int64_t> due_times;
+    /// By allowance, tenant and key.
+    std::map<std::tuple<Allowance, std::string, std::string>, std::int64_t> usage;
+};
+
+/// The settings that must be the same on every instance, sealed. The higher revision wins.
+struct SharedSettings {
+    std::int64_t revision = 0;
+    std::string digest;
+    std::string sealed;
+};
+
+/// The part of `Tables` that only a store shared by several instances has.
+class ClusterTables {
+public:
+    virtual ~ClusterTables() = default;
+
+    /// Has `wake` called, from another thread, when there may be news. A call may be lost.
+    /// An empty `wake` ends that, and waits for a call under way.
+    virtual void listen(std::function<void()> wake) = 0;
+    /// What is new since the last call. Its cost follows the news, and nothing else.
+    virtual News read_news() = 0;
+    /// Reaches the others with this commit.
+    virtual void note_usage(Allowance allowance, std::string_view tenant_id, std::string_view key) = 0;
+
+    /// Takes the lead of the tenant if nobody has it. It lasts until this instance loses the database.
+    virtual bool leads(std::string_view tenant_id) = 0;
+
+    /// Without `sealed`, unless the revision is above `known_revision`.
+    virtual std::optional<SharedSettings> find_settings(std::string_view tenant_id,
+                                                        std::int64_t known_revision) = 0;
+    /// Does nothing unless the revision is above the store's.
+    virtual void offer_settings(std::string_view tenant_id, const SharedSettings& settings) = 0;
+};
+
+}  // namespace reality

@@ -1,0 +1,217 @@
+#include "reality/bridge/store/postgres/cluster.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include <poll.h>
+
+#include "reality/bridge/store/postgres/schema.hpp"
+#include "reality/bridge/store/tables.hpp"
+#include "reality/codec/crypto/crypto.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
+#include "reality/codec/system/system.hpp"
+#include "reality/codec/text/encoding.hpp"
+#include "reality/connectors/kit/child/child.hpp"
+
+namespace reality::postgres {
+namespace {
+
+// Also keeps the session from counting as idle.
+constexpr int listener_ping_ms = 2000;
+constexpr int listener_retry_ms = 500;
+constexpr std::int64_t trimming_interval_ms = 5000;
+
+bool has_content(const News& news) {
+    return !news.last_sequences.empty() || !news.lost_links.empty() || !news.due_times.empty() ||
+           !news.usage.empty() || news.has_new_settings;
+}
+
+std::string news_text(const News& news) {
+    JsonArray sequences;
+    for (const auto& [player, sequence] : news.last_sequences)
+        sequences.insert(sequences.end(), {player, sequence});
+    JsonObject due;
+    for (const auto& [tenant_id, due_at_ms] : news.due_times) due.set(tenant_id, due_at_ms);
+    JsonArray usage;
+    for (const auto& [what, count] : news.usage) {
+        const auto& [allowance, tenant_id, key] = what;
+        usage.emplace_back(JsonArray{static_cast<int>(allowance), tenant_id, to_hex(key), count});
+    }
+    JsonObject content;
+    content.set("sequences", std::move(sequences));
+    content.set("lostLinks", Json::array_of(news.lost_links));
+    content.set("due", std::move(due));
+    content.set("settings", news.has_new_settings);
+    content.set("usage", std::move(usage));
+    return compact_json(std::move(content));
+}
+
+void add_news(News& news, const Json& content) {
+    const auto number = [](const Json& json) { return json.integer().value_or(0); };
+    if (content["settings"] == true) news.has_new_settings = true;
+    const JsonArray& sequences = content["sequences"].as_array();
+    for (std::size_t at = 0; at + 1 < sequences.size(); at += 2) {
+        std::int64_t& last = news.last_sequences[number(sequences[at])];
+        last = std::max(last, number(sequences[at + 1]));
+    }
+    for (const Json& player : content["lostLinks"].as_array()) news.lost_links.push_back(number(player));
+    for (const auto& [tenant_id, due] : content["due"].as_object()) {
+        std::int64_t& earliest = news.due_times.try_emplace(tenant_id, INT64_MAX).first->second;
+        earliest = std::min(earliest, number(due));
+    }
+    for (const Json& entry : content["usage"].as_array()) {
+        const JsonArray& parts = entry.as_array();
+        news.usage[{static_cast<Allowance>(number(parts.at(0))), parts.at(1).as_string(),
+                    from_hex(parts.at(2).text()).value_or("")}] += number(parts.at(3));
+    }
+}
+
+}  // namespace
+
+// A session of its own, since a notice waits for as long as its listener is in a transaction.
+class Cluster::Listener {
+public:
+    Listener(const std::string& url, std::string author, std::function<void()> wake)
+        : connection_(url, Role::instance),
+          author_(std::move(author)),
+          wake_(std::move(wake)),
+          thread_([this] { run(); }) {}
+
+    ~Listener() {
+        stop_.writer = Descriptor();
+        thread_.join();
+    }
+
+private:
+    bool stops_within(int wait_ms) const {
+        pollfd stop{stop_.reader.number(), POLLIN};
+        return ::poll(&stop, 1, wait_ms) > 0;
+    }
+
+    void run() {
+        do {
+            try {
+                listen();
+            } catch (const StorageError&) {
+                continue;  // The store's own session reports an outage.
+            }
+        } while (!stops_within(listener_retry_ms));
+    }
+
+    void listen() {
+        connection_.open();
+        connection_.run_script("LISTEN reality");
+        wake_();
+        for (std::int64_t ping_at_ms = 0; !stops_within(0);) {
+            if (steady_clock_ms() >= ping_at_ms) {
+                connection_.integer("SELECT 1");
+                ping_at_ms = steady_clock_ms() + listener_ping_ms;
+            }
+            const auto authors = connection_.notifications(listener_ping_ms, stop_.reader.number());
+            if (std::ranges::count(authors, author_) < std::ssize(authors)) wake_();
+        }
+    }
+
+    Connection connection_;
+    std::string author_;
+    std::function<void()> wake_;
+    Pipe stop_ = Pipe::open();
+    std::thread thread_;
+};
+
+Cluster::Cluster(std::string url, std::function<Connection&()> connect, std::function<void()> on_news)
+    : url_(std::move(url)),
+      connect_(std::move(connect)),
+      on_news_(std::move(on_news)),
+      author_(to_hex(random_bytes(8))) {}
+
+Cluster::~Cluster() = default;
+
+void Cluster::before_commit() {
+    if (!has_content(outgoing_)) return;
+    connect_().execute("INSERT INTO news (author, content) VALUES ($1, $2)", author_,
+                       Bytes{news_text(std::exchange(outgoing_, {}))});
+    should_notify_ = true;
+}
+
+// Inside the transaction, NOTIFY would make every commit of the database wait for this one's sync.
+void Cluster::after_commit() noexcept try {
+    if (!std::exchange(should_notify_, false)) return;
+    connect_().execute("SELECT pg_notify('reality', $1), set_config('synchronous_commit', 'off', true)",
+                       author_);
+    connect_().dispatch();
+} catch (const std::exception&) {
+    return;
+}
+
+void Cluster::on_new_session() {
+    snapshot_.reset();
+    led_tenants_.clear();
+}
+
+void Cluster::listen(std::function<void()> wake) {
+    listener_ = wake ? std::make_unique<Listener>(url_, author_, std::move(wake)) : nullptr;
+}
+
+News Cluster::read_news() {
+    Connection& connection = connect_();
+    on_news_();
+    // A session ends long before a minute has passed without a reading, so no unread row is lost here.
+    if (!led_tenants_.empty() && steady_clock_ms() - trimmed_at_ms_ > trimming_interval_ms) {
+        trimmed_at_ms_ = steady_clock_ms();
+        connection.execute(
+            "DELETE FROM news WHERE transaction = ANY (ARRAY(SELECT transaction FROM news "
+            "WHERE at < now() - interval '1 minute' LIMIT 50000 FOR UPDATE SKIP LOCKED))");
+    }
+    News news{.is_incomplete = !snapshot_};
+    Rows rows = connection.query(
+        "SELECT true, convert_to(pg_current_snapshot()::text, 'UTF8') "
+        "UNION ALL SELECT false, content FROM news "
+        "WHERE transaction >= pg_snapshot_xmax($1::pg_snapshot) AND author <> $2 "
+        "UNION ALL SELECT false, content FROM news "
+        "WHERE transaction = ANY (ARRAY(SELECT pg_snapshot_xip($1::pg_snapshot))) AND author <> $2",
+        snapshot_, author_);
+    while (rows.next()) {
+        if (rows.take_flag()) {
+            snapshot_ = rows.take_string();
+        } else {
+            add_news(news, parse_json(rows.take_string()));
+        }
+    }
+    return news;
+}
+
+void Cluster::note_usage(Allowance allowance, std::string_view tenant_id, std::string_view key) {
+    ++outgoing_.usage[{allowance, std::string(tenant_id), std::string(key)}];
+}
+
+bool Cluster::leads(std::string_view tenant_id) {
+    Connection& connection = connect_();
+    if (led_tenants_.contains(tenant_id)) return true;
+    const bool won = connection.integer("SELECT pg_try_advisory_lock(hashtextextended($1, $2))", tenant_id,
+                                        locks::lock_space) != 0;
+    if (won) led_tenants_.emplace(tenant_id);
+    return won;
+}
+
+std::optional<SharedSettings> Cluster::find_settings(std::string_view tenant_id,
+                                                     std::int64_t known_revision) {
+    Rows row = connect_().query(
+        "SELECT revision, digest, CASE WHEN revision > $2 THEN sealed END FROM shared_settings "
+        "WHERE tenant_id = $1",
+        tenant_id, known_revision);
+    if (!row.next()) return std::nullopt;
+    return SharedSettings{row.take_integer(), row.take_string(), row.take_string()};
+}
+
+void Cluster::offer_settings(std::string_view tenant_id, const SharedSettings& settings) {
+    connect_().execute(
+        "INSERT INTO shared_settings VALUES ($1, $2, $3, $4) ON CONFLICT (tenant_id) DO UPDATE "
+        "SET revision = $2, digest = $3, sealed = $4 WHERE shared_settings.revision < $2",
+        tenant_id, settings.revision, Bytes{settings.digest}, Bytes{settings.sealed});
+    outgoing_.has_new_settings = true;
+}
+
+}  // namespace reality::postgres

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+
+#include "reality/bridge/store/cluster_tables.hpp"
+#include "reality/bridge/store/postgres/connection.hpp"
+
+namespace reality::postgres {
+
+/// How instances hear of each other's commits.
+///
+/// Each commit adds a row of news. A reader asks for the rows that its previous snapshot could not see, which
+/// misses none whatever order transactions commit in. NOTIFY, sent after the commit, only says when to ask.
+class Cluster final : public ClusterTables {
+public:
+    /// `connect` gives the store's connection, open.
+    Cluster(std::string url, std::function<Connection&()> connect, std::function<void()> on_news);
+    ~Cluster() override;
+
+    /// What the open transaction will tell the others.
+    News& outgoing() { return outgoing_; }
+    void before_commit();
+    /// Never fails: a lost notice costs only time.
+    void after_commit() noexcept;
+    void on_rollback() { outgoing_ = {}; }
+    void on_new_session();
+
+    void listen(std::function<void()> wake) override;
+    News read_news() override;
+    void note_usage(Allowance allowance, std::string_view tenant_id, std::string_view key) override;
+    bool leads(std::string_view tenant_id) override;
+    std::optional<SharedSettings> find_settings(std::string_view tenant_id,
+                                                std::int64_t known_revision) override;
+    void offer_settings(std::string_view tenant_id, const SharedSettings& settings) override;
+
+private:
+    class Listener;
+
+    std::string url_;
+    std::function<Connection&()> connect_;
+    std::function<void()> on_news_;
+    std::string author_;
+    News outgoing_;
+    bool should_notify_ = false;
+    /// Of the last reading in this session.
+    std::optional<std::string> snapshot_;
+    std::int64_t trimmed_at_ms_ = 0;
+    std::set<std::string, std::less<>> led_tenants_;
+    std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace reality::postgres

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "reality/bridge/store/postgres/connection.hpp"
+
+namespace reality::postgres {
+
+/// The advisory locks that instances and tools agree on, as the second key. The first is `lock_space`.
+namespace locks {
+inline constexpr std::int64_t lock_space = 0x52427267;  // "RBrg"
+/// Shared by transactions that lock their players; exclusive for all others.
+inline constexpr std::int64_t writing = 1;
+/// Shared by each instance for as long as it is connected.
+inline constexpr std::int64_t in_use = 2;
+}  // namespace locks
+
+std::int64_t latest_schema();
+
+/// 0 for a database without our tables. Throws `Error` for one from a newer release.
+std::int64_t read_schema(Connection& connection);
+
+/// Creates or migrates the schema `reality`. Of those who call it together, one does the work.
+void prepare_schema(Connection& connection);
+
+}  // namespace reality::postgres

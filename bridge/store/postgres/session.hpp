@@ -1,0 +1,61 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "reality/bridge/store/postgres/cluster.hpp"
+
+namespace reality::postgres {
+
+/// What a dedupe key of one player stands for.
+struct KnownKey {
+    std::optional<StoredSignal> signal;
+    std::optional<std::string> scheduled_id;
+};
+
+/// What has been fetched ahead, or written, since the transaction or the batch of reads began. A transaction
+/// holds the locks that keep it true.
+struct Memo {
+    std::unordered_map<PlayerKey, Player> players;
+    /// By tenant and id. 0 for a player who does not exist.
+    std::map<std::pair<std::string, std::string>, PlayerKey> player_keys;
+    std::map<std::string, std::optional<Capability>, std::less<>> capabilities;
+    std::unordered_map<PlayerKey, std::vector<Capability>> capabilities_by_player;
+    std::map<std::pair<PlayerKey, std::string>, KnownKey> dedupe_keys;
+    std::map<std::pair<std::string, std::string>, bool> revocations;
+    std::map<std::string, std::int64_t, std::less<>> scheduled_counts;
+};
+
+/// The state that the parts of the PostgreSQL store share.
+class Session {
+public:
+    Session(const std::string& url, Role role);
+
+    /// Connects again if need be, but never in the middle of a transaction.
+    Connection& connection();
+
+    void begin();
+    void commit();
+    void rollback() noexcept;
+    bool is_writing() const { return is_writing_; }
+
+    /// Keys the checksums and the hashes of dedupe keys.
+    const std::string& hash_key();
+    const std::string& sender_key(std::string_view tenant_id);
+
+    Memo memo;
+    Cluster cluster;
+
+private:
+    void connect();
+
+    Role role_;
+    Connection connection_;
+    bool is_writing_ = false;
+    std::int64_t retry_at_ms_ = 0;
+    std::string failure_;
+    std::string hash_key_;
+    /// The store's own is under the empty name.
+    std::map<std::string, std::string, std::less<>> sender_keys_;
+};
+
+}  // namespace reality::postgres

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "reality/bridge/store/postgres/session.hpp"
+
+namespace reality::postgres {
+
+/// Takes the columns from `id` to `evidence_hash`, which stored and scheduled signals share.
+StoredSignal take_signal_content(Rows& row);
+
+/// The signals and the gaps. New rows wait in memory, and go in as one statement.
+class SignalTable {
+public:
+    explicit SignalTable(Session& session) : session_(session) {}
+
+    const KnownKey& look_up(PlayerKey player, std::string_view dedupe_key);
+    /// Fetches what all these keys stand for, in one query.
+    void expect(const std::vector<std::pair<PlayerKey, std::string_view>>& keys);
+    std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
+    std::vector<Gap> gaps(PlayerKey player, std::int64_t after, std::int64_t through);
+
+    void append(PlayerKey player, const StoredSignal& signal);
+    void skip(PlayerKey player, Gap gap);
+    void prune(PlayerKey player, const StoredSignal& signal);
+
+    /// Queues the rows that wait, and their players' last sequences.
+    void flush();
+    void discard();
+
+private:
+    void add_gap(PlayerKey player, Gap gap);
+    void note_last_sequence(PlayerKey player, std::int64_t sequence);
+
+    Session& session_;
+    std::vector<std::pair<PlayerKey, StoredSignal>> waiting_;
+    std::map<PlayerKey, std::int64_t> last_sequences_;
+    KnownKey fetched_;
+};
+
+}  // namespace reality::postgres
