@@ -8,14 +8,23 @@ add_compile_options(-O0)
 reality_library(test_support FOLDERS support
     PUBLIC reality::codec Catch2::Catch2WithMain PRIVATE PkgConfig::httplib Threads::Threads)
 target_compile_definitions(reality_test_support PRIVATE
-    REALITY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" REALITY_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
+    REALITY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" REALITY_BINARY_DIR="${PROJECT_BINARY_DIR}"
+    REALITY_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
 # Links the process set-up into every test program, although nothing calls it.
 target_link_options(reality_test_support INTERFACE LINKER:--undefined=prepare_test_process)
 
+foreach(step IN ITEMS start stop)
+    add_test(NAME postgres/${step}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/postgres_fixture.sh ${step} ${PROJECT_BINARY_DIR})
+endforeach()
+set_tests_properties(postgres/start PROPERTIES FIXTURES_SETUP postgres)
+set_tests_properties(postgres/stop PROPERTIES FIXTURES_CLEANUP postgres)
+
 # reality_tests(<name> FOLDERS <dir>… LINK <target>… [PROGRAMS <program>…]) builds <name>_tests, and makes
-# each of its cases a CTest test named "<name>/<case>".
+# each of its cases a CTest test named "<name>/<case>". With POSTGRES, they share the run's PostgreSQL server.
+# With BOTH_STORES, those not tagged [sqlite] run again on it, as "<name>-postgres/<case>".
 function(reality_tests name)
-    cmake_parse_arguments(arg "" "" "FOLDERS;LINK;PROGRAMS" ${ARGN})
+    cmake_parse_arguments(arg "POSTGRES;BOTH_STORES" "" "FOLDERS;LINK;PROGRAMS" ${ARGN})
     _reality_files(sources *.cpp "${arg_FOLDERS}")
     add_executable(${name}_tests ${sources})
     target_link_libraries(${name}_tests PRIVATE reality::test_support ${arg_LINK})
@@ -23,7 +32,15 @@ function(reality_tests name)
         add_dependencies(${name}_tests ${arg_PROGRAMS})
     endif()
     _reality_publish_headers(${name}_tests "${arg_FOLDERS}")
-    catch_discover_tests(${name}_tests TEST_PREFIX "${name}/" PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+    set(properties SKIP_REGULAR_EXPRESSION "skipped: ")
+    if(arg_POSTGRES)
+        list(APPEND properties FIXTURES_REQUIRED postgres)
+    endif()
+    catch_discover_tests(${name}_tests TEST_PREFIX "${name}/" PROPERTIES ${properties})
+    if(arg_BOTH_STORES)
+        catch_discover_tests(${name}_tests TEST_PREFIX "${name}-postgres/" TEST_SPEC "~[sqlite]"
+            PROPERTIES ${properties} FIXTURES_REQUIRED postgres ENVIRONMENT REALITY_TEST_STORE=postgres)
+    endif()
     reality_lint(${name}_tests)
 endfunction()
 

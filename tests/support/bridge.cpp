@@ -1,6 +1,7 @@
 #include "reality/tests/support/bridge.hpp"
 
 #include <csignal>
+#include <filesystem>
 
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/error.hpp"
@@ -8,6 +9,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/encoding.hpp"
+#include "reality/tests/support/postgres.hpp"
 
 namespace reality::test {
 namespace {
@@ -73,7 +75,23 @@ TestBridge::TestBridge(BridgeSetup setup) : setup_(std::move(setup)) {
     admin_token_ = trim(files_.read("admin-token"));
     game_id_ = config()["gameId"].text();
     if (!setup_.limits.empty()) set_config("limits", setup_.limits);
+    if (setup_.store.empty() && is_postgres_run()) setup_.store = fresh_postgres_database();
+    if (!setup_.store.empty()) set_config("store", setup_.store);
     if (setup_.running) start();
+}
+
+TestBridge::TestBridge(const TestBridge& original)
+    : setup_(original.setup_),
+      token_(original.token_),
+      admin_token_(original.admin_token_),
+      game_id_(original.game_id_) {
+    for (const auto& entry : std::filesystem::directory_iterator(original.files_.path())) {
+        if (entry.is_regular_file()) std::filesystem::copy(entry, files_.path());
+    }
+}
+
+std::unique_ptr<TestBridge> TestBridge::copy() const {
+    return std::unique_ptr<TestBridge>(new TestBridge(*this));
 }
 
 Json TestBridge::config() const {

@@ -24,6 +24,8 @@ struct BridgeSetup {
     std::string manifest{sample_manifest};
     /// False leaves the directory ready for `start()`.
     bool running = true;
+    /// Written as `store` in config.json.
+    std::string store;
 };
 
 /// `limits`, with every rate and quota that it does not name lifted out of a busy test's way.
@@ -52,6 +54,8 @@ Finished run_bridge(Words words);
 class TestBridge {
 public:
     explicit TestBridge(BridgeSetup setup = {});
+    /// Another instance, not yet started, with a copy of the directory as it is now.
+    std::unique_ptr<TestBridge> copy() const;
 
     // The directory.
     const TempDir& files() const { return files_; }
@@ -112,6 +116,8 @@ public:
     bool reaches_streams(int count) const;
 
 private:
+    TestBridge(const TestBridge& original);
+
     BridgeSetup setup_;
     TempDir files_;
     std::string token_;
