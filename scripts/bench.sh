@@ -1,4 +1,4 @@
 #!/usr/bin/env bash
-# Behind ./dev bench. The load generator starts the bridge and Redis itself, on loopback, and removes all it made.
+# Behind ./dev bench. The load generator starts every server itself, on loopback, and removes all it made.
 set -euo pipefail
 exec "$(dirname "$0")/../build/bin/reality-bench" "$@"

@@ -1,5 +1,6 @@
 #include "reality/tools/bench/host.hpp"
 
+#include <atomic>
 #include <csignal>
 #include <ctime>
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,7 +23,7 @@
 namespace reality::bench {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
+std::atomic<bool> interrupted = false;
 
 std::int64_t read_clock_us(clockid_t clock) {
     timespec time{};
@@ -39,8 +41,8 @@ std::string proc_value(const std::string& path, std::string_view name) {
 }
 
 template <typename Condition>
-bool comes_true(const Condition& condition) {
-    for (const std::int64_t deadline = steady_clock_ms() + patience_ms; steady_clock_ms() < deadline;
+bool comes_true(const Condition& condition, std::int64_t within_ms = patience_ms) {
+    for (const std::int64_t deadline = steady_clock_ms() + within_ms; steady_clock_ms() < deadline;
          ::usleep(5'000)) {
         throw_if_interrupted();
         if (condition()) return true;
@@ -48,21 +50,54 @@ bool comes_true(const Condition& condition) {
     return false;
 }
 
-/// Without the variables that could point the bridge at somebody's real store.
+/// Without the variables that could point the bridge or libpq at somebody's real store.
 std::vector<char*> child_environment() {
     std::vector<char*> entries;
     for (char** entry = environ; *entry; ++entry) {
-        if (!std::string_view(*entry).starts_with("BRIDGE_")) entries.push_back(*entry);
+        const std::string_view text = *entry;
+        if (!text.starts_with("BRIDGE_") && !text.starts_with("PG")) entries.push_back(*entry);
     }
     entries.push_back(nullptr);
     return entries;
+}
+
+/// The numbers of /proc/PID/stat, from the parent's on. None once the process has gone.
+std::vector<std::int64_t> process_numbers(const std::string& pid) {
+    std::string line;
+    std::getline(std::ifstream("/proc/" + pid + "/stat"), line);
+    std::vector<std::int64_t> numbers;
+    const auto name_end = line.rfind(") ");
+    if (name_end == std::string::npos) return numbers;
+    for (const std::string_view word : split(std::string_view(line).substr(name_end + 4), ' '))
+        numbers.push_back(parse_integer(word).value_or(0));
+    return numbers;
+}
+
+std::vector<int> children_of(int parent) {
+    std::vector<int> children;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const std::string name = entry.path().filename();
+        const auto pid = parse_integer(name);
+        if (!pid) continue;
+        const auto numbers = process_numbers(name);
+        if (!numbers.empty() && numbers.front() == parent) children.push_back(static_cast<int>(*pid));
+    }
+    return children;
+}
+
+std::int64_t ended_children_time_us(int parent) {
+    constexpr std::size_t user_ticks = 12;
+    constexpr std::size_t system_ticks = 13;
+    const auto numbers = process_numbers(std::to_string(parent));
+    if (numbers.empty()) throw Error("process " + std::to_string(parent) + " has ended");
+    return (numbers.at(user_ticks) + numbers.at(system_ticks)) * 1'000'000 / ::sysconf(_SC_CLK_TCK);
 }
 
 }  // namespace
 
 void prepare_process(std::size_t open_files_needed) {
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
-        std::signal(number, [](int) { interrupted = 1; });
+        std::signal(number, [](int) { interrupted = true; });
     rlimit files{};
     ::getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
@@ -74,7 +109,7 @@ void prepare_process(std::size_t open_files_needed) {
 }
 
 void throw_if_interrupted() {
-    if (interrupted != 0) throw Error("interrupted");
+    if (interrupted) throw Error("interrupted");
 }
 
 void throw_system_error(const std::string& action) {
@@ -91,6 +126,25 @@ std::int64_t processor_time_us(int pid) {
     clockid_t clock{};
     if (::clock_getcpuclockid(pid, &clock) != 0) throw Error("process " + std::to_string(pid) + " has ended");
     return read_clock_us(clock);
+}
+
+std::int64_t family_processor_time_us(int pid) {
+    while (true) {
+        const std::vector<int> children = children_of(pid);
+        std::int64_t total_us = processor_time_us(pid) + ended_children_time_us(pid);
+        for (const int child : children) {
+            if (clockid_t clock{}; ::clock_getcpuclockid(child, &clock) == 0)
+                total_us += read_clock_us(clock);
+        }
+        // A child that ended meanwhile may be in neither sum.
+        if (children == children_of(pid)) return total_us;
+    }
+}
+
+void pause_for(std::int64_t duration_ms) {
+    for (const std::int64_t end_ms = steady_clock_ms() + duration_ms; steady_clock_ms() < end_ms;
+         ::usleep(20'000))
+        throw_if_interrupted();
 }
 
 std::int64_t resident_bytes(int pid) {
@@ -113,6 +167,8 @@ std::string program_folder() {
 
 ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/reality-bench-XXXXXX") {
     if (!::mkdtemp(path_.data())) throw_system_error("make a folder in " + parent);
+    // Others may pass through, but not look: under root, PostgreSQL runs as another user.
+    ::chmod(path_.c_str(), 0711);
 }
 
 ScratchFolder::~ScratchFolder() {
@@ -147,9 +203,15 @@ Child::Child(std::vector<std::string> command, std::string log_path)
 }
 
 Child::~Child() {
+    end_with(SIGKILL);
+}
+
+void Child::end_with(int signal) noexcept {
     if (has_ended()) return;
-    ::kill(pid_, SIGKILL);
-    ::waitpid(pid_, nullptr, 0);
+    ::kill(pid_, signal);
+    int status = 0;
+    ::waitpid(pid_, &status, 0);
+    status_ = status;
 }
 
 std::string Child::wait_for_line(std::string_view part) {
@@ -167,8 +229,8 @@ std::string Child::wait_for_line(std::string_view part) {
     return found;
 }
 
-std::string Child::wait_for_success() {
-    if (!comes_true([&] { return has_ended(); })) fail("did not end");
+std::string Child::wait_for_success(std::int64_t expected_ms) {
+    if (!comes_true([&] { return has_ended(); }, expected_ms + patience_ms)) fail("did not end");
     if (status_ != 0) fail("failed");
     return log_start();
 }

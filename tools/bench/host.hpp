@@ -21,6 +21,9 @@ void throw_if_interrupted();
 std::int64_t steady_clock_us();
 /// Processor time used by all threads of a process; 0 means this one.
 std::int64_t processor_time_us(int pid);
+/// Also that of its children, living or ended.
+std::int64_t family_processor_time_us(int pid);
+void pause_for(std::int64_t duration_ms);
 std::int64_t resident_bytes(int pid);
 std::string describe_processors();
 std::string program_folder();
@@ -53,8 +56,10 @@ public:
     /// These throw `Error`, with what the process printed, when it fails or patience runs out.
     std::string wait_for_line(std::string_view part);
     /// Returns the start of its output.
-    std::string wait_for_success();
+    std::string wait_for_success(std::int64_t expected_ms = 0);
     void stop();
+    /// Waits for the end, however it goes.
+    void end_with(int signal) noexcept;
 
 private:
     bool has_ended();

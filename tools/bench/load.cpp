@@ -34,18 +34,12 @@ struct Client {
 
 class ClosedLoop {
 public:
-    ClosedLoop(Workload& workload, const Load& load)
-        : workload_(workload), load_(load), poller_(::epoll_create1(EPOLL_CLOEXEC)) {}
-    ClosedLoop(const ClosedLoop&) = delete;
-    ClosedLoop& operator=(const ClosedLoop&) = delete;
-    ~ClosedLoop() { ::close(poller_); }
+    ClosedLoop(Workload& workload, const Load& load) : workload_(workload), load_(load) {}
 
     void connect(int port) {
         while (clients_.size() < std::min(load_.clients, load_.requests)) {
-            epoll_event event{.events = EPOLLIN, .data = {.u64 = clients_.size()}};
             clients_.push_back({Connection(port)});
-            if (::epoll_ctl(poller_, EPOLL_CTL_ADD, clients_.back().connection.descriptor(), &event) != 0)
-                throw_system_error("watch a connection");
+            poller_.watch(clients_.back().connection, clients_.size() - 1);
         }
     }
 
@@ -53,13 +47,10 @@ public:
     std::vector<std::int64_t> run() {
         deadline_us_ = steady_clock_us() + load_.duration_ms * 1'000;
         for (Client& client : clients_) send_next(client);
-        std::array<epoll_event, 256> events{};
         while (latencies_us_.size() < sent_) {
-            throw_if_interrupted();
-            const int count = ::epoll_wait(poller_, events.data(), events.size(), patience_ms);
-            if (count == 0) throw Error("the server has stopped answering");
-            if (count < 0 && errno != EINTR) throw_system_error("wait for replies");
-            for (int i = 0; i < count; ++i) receive(clients_[events[i].data.u64]);
+            const std::vector<std::size_t>& ready = poller_.wait(patience_ms);
+            if (ready.empty()) throw Error("the server has stopped answering");
+            for (const std::size_t client : ready) receive(clients_[client]);
         }
         return std::move(latencies_us_);
     }
@@ -84,7 +75,7 @@ private:
 
     Workload& workload_;
     Load load_;
-    int poller_;
+    Poller poller_;
     std::vector<Client> clients_;
     std::string request_;
     std::size_t sent_ = 0;
@@ -130,6 +121,33 @@ void Connection::receive(std::string& bytes) const {
     throw_if_interrupted();
     if (count == 0) throw Error("the server closed a connection");
     if (bytes.append(buffer.data(), count).size() > reply_bytes_max) throw Error("a reply does not end");
+}
+
+Poller::Poller() : descriptor_(::epoll_create1(EPOLL_CLOEXEC)) {
+    if (descriptor_ < 0) throw_system_error("watch connections");
+}
+
+Poller::~Poller() {
+    ::close(descriptor_);
+}
+
+void Poller::watch(const Connection& connection, std::size_t number) const {
+    epoll_event event{.events = EPOLLIN, .data = {.u64 = number}};
+    if (::epoll_ctl(descriptor_, EPOLL_CTL_ADD, connection.descriptor(), &event) != 0)
+        throw_system_error("watch a connection");
+}
+
+const std::vector<std::size_t>& Poller::wait(int timeout_ms) {
+    std::array<epoll_event, 256> events{};
+    int count = -1;
+    while (count < 0) {
+        throw_if_interrupted();
+        count = ::epoll_wait(descriptor_, events.data(), events.size(), timeout_ms);
+        if (count < 0 && errno != EINTR) throw_system_error("wait for replies");
+    }
+    ready_.clear();
+    for (int i = 0; i < count; ++i) ready_.push_back(events[i].data.u64);
+    return ready_;
 }
 
 int free_port() {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The load generator. It knows no protocol, so every server is driven by the same loop.
 namespace reality::bench {
@@ -24,6 +25,23 @@ private:
     Connection();
 
     int descriptor_;
+};
+
+/// Tells which of many connections have something to read, by the numbers that they were given.
+class Poller {
+public:
+    Poller();
+    Poller(const Poller&) = delete;
+    Poller& operator=(const Poller&) = delete;
+    ~Poller();
+
+    void watch(const Connection& connection, std::size_t number) const;
+    /// Empty when the time ran out.
+    const std::vector<std::size_t>& wait(int timeout_ms);
+
+private:
+    int descriptor_;
+    std::vector<std::size_t> ready_;
 };
 
 /// A port of 127.0.0.1 that was free a moment ago.

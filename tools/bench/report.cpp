@@ -5,11 +5,10 @@
 #include <cstdio>
 
 #include "reality/codec/text/ascii.hpp"
+#include "reality/config/cli/command_line.hpp"
 
 namespace reality::bench {
 namespace {
-
-using TableRow = std::array<std::string, 6>;
 
 template <typename Read>
 std::vector<double> in_each_round(const Series& series, const Read& read) {
@@ -47,6 +46,11 @@ double median(std::vector<double> values) {
     return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
 }
 
+double percentile(std::vector<double> values, std::size_t percent) {
+    std::sort(values.begin(), values.end());
+    return values.at(values.size() * percent / 100);
+}
+
 std::string figure(double value, int decimals) {
     std::array<char, 64> buffer{};
     std::snprintf(buffer.data(), buffer.size(), "%.*f", decimals, value);
@@ -69,8 +73,13 @@ std::string with_spread(const std::vector<double>& values, int decimals) {
 
 std::string table_of(const std::vector<Series>& all) {
     std::vector<TableRow> rows{
-        {"Durable writes", "Per second", "p50 ms", "p99 ms", "Server CPU us", "Generator CPU us"}, {}};
+        {"Durable writes", "Per second", "p50 ms", "p99 ms", "Server CPU us", "Generator CPU us"}};
     for (const Series& series : all) rows.push_back(row_of(series));
+    return markdown_table(std::move(rows));
+}
+
+std::string markdown_table(std::vector<TableRow> rows) {
+    rows.insert(rows.begin() + 1, TableRow(rows.front().size()));
     for (std::size_t column = 0; column < rows.front().size(); ++column) {
         std::size_t width = 0;
         for (const TableRow& row : rows) width = std::max(width, row[column].size());
@@ -80,6 +89,12 @@ std::string table_of(const std::vector<Series>& all) {
     std::string table;
     for (const TableRow& row : rows) table += "| " + join(row, " | ") + " |\n";
     return table;
+}
+
+void print_target(const std::string& result, bool is_full_size, bool is_met) {
+    if (!is_full_size) return print_line("   " + result + ": not judged at this size");
+    if (is_met) return print_done(result + ": met");
+    print_warning(result + ": missed");
 }
 
 }  // namespace reality::bench

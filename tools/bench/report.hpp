@@ -17,6 +17,7 @@ struct Series {
 };
 
 double median(std::vector<double> values);
+double percentile(std::vector<double> values, std::size_t percent);
 /// As 1,234.5.
 std::string figure(double value, int decimals = 0);
 std::string count_text(std::uint64_t count);
@@ -25,5 +26,11 @@ std::string with_spread(const std::vector<double>& values, int decimals);
 
 /// A Markdown table, one row for each series.
 std::string table_of(const std::vector<Series>& all);
+
+using TableRow = std::vector<std::string>;
+/// The first row is the heading.
+std::string markdown_table(std::vector<TableRow> rows);
+
+void print_target(const std::string& result, bool is_full_size, bool is_met);
 
 }  // namespace reality::bench

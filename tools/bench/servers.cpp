@@ -1,5 +1,7 @@
 #include "reality/tools/bench/servers.hpp"
 
+#include <filesystem>
+
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
@@ -19,17 +21,22 @@ Json bench_manifest() {
 
 namespace {
 
+void set_setting(const std::string& directory, const std::string& name, Json value) {
+    const std::string path = directory + "/config.json";
+    Json config = read_json_file(path, 1 << 20);
+    config.as_object().set(name, std::move(value));
+    replace_file(path, exact_json(config, 1), FileAccess::owner_only);
+}
+
 /// The limits are still counted, so their cost is measured; they are only out of reach.
-void lift_limits(const std::string& config_path) {
+void lift_limits(const std::string& directory) {
     JsonObject limits;
     for (const char* name :
          {"perMinutePerConnector", "pendingPerPlayer", "pendingPairings", "pairingsPerAddress",
           "anonymousPerMinute", "streamsPerPlayer", "streamsPerInstance"}) {
         limits.set(name, 1'000'000'000);
     }
-    Json config = read_json_file(config_path, 1 << 20);
-    config.as_object().set("limits", limits);
-    replace_file(config_path, exact_json(config, 1), FileAccess::owner_only);
+    set_setting(directory, "limits", limits);
 }
 
 }  // namespace
@@ -40,12 +47,24 @@ BridgeSetup::BridgeSetup(std::string program, const std::string& folder)
     replace_file(manifest_path, compact_json(bench_manifest()), FileAccess::everyone);
     Child(command({"init", "--manifest=" + manifest_path, "--no-demo-webhooks"}), log_path_)
         .wait_for_success();
-    lift_limits(directory_ + "/config.json");
+    lift_limits(directory_);
     token_ =
         trim(Child(command({"grant", "--connector=bench", "--source=" + std::string(bench_source), "--pair"}),
                    log_path_)
                  .wait_for_success());
     if (!is_made_of(token_, "-_=")) throw Error("grant printed more than a token: " + in_quotes(token_));
+}
+
+BridgeSetup BridgeSetup::copy_to(const std::string& folder) const {
+    BridgeSetup copy = *this;
+    copy.directory_ = folder + "/bridge";
+    copy.log_path_ = folder + "/bridge.log";
+    std::filesystem::copy(directory_, copy.directory_, std::filesystem::copy_options::recursive);
+    return copy;
+}
+
+void BridgeSetup::use_store(const std::string& url) const {
+    set_setting(directory_, "store", url);
 }
 
 std::vector<std::string> BridgeSetup::command(std::vector<std::string> words) const {

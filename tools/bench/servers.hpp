@@ -18,6 +18,11 @@ class BridgeSetup {
 public:
     BridgeSetup(std::string program, const std::string& folder);
 
+    /// For another instance: a copy of the directory, in `folder`.
+    BridgeSetup copy_to(const std::string& folder) const;
+    /// In place of SQLite.
+    void use_store(const std::string& url) const;
+
     /// May pair, and propose to any player.
     const std::string& token() const { return token_; }
     std::vector<std::string> command(std::vector<std::string> words) const;

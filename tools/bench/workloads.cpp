@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <functional>
+#include <utility>
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/field.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/tools/bench/http.hpp"
 #include "reality/tools/bench/servers.hpp"
 
 namespace reality::bench {
 namespace {
-
-constexpr std::string_view end_of_head = "\r\n\r\n";
 
 /// SplitMix64: scatters its input, and never gives two inputs one output.
 std::uint64_t scatter(std::uint64_t value) {
@@ -31,37 +30,6 @@ void append_scattered_hex(std::string& out, std::uint64_t seed) {
         digits[i] = "0123456789abcdef"[seed >> i % 16 * 4 & 15];
     }
     out.append(digits.data(), digits.size());
-}
-
-/// The digits that follow `label`; 0 when there are none.
-std::uint64_t number_after(std::string_view text, std::string_view label) {
-    std::uint64_t number = 0;
-    if (const auto at = text.find(label); at != std::string_view::npos)
-        std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number);
-    return number;
-}
-
-void append_request(std::string& out, std::string_view method_and_path, std::string_view bearer,
-                    std::string_view body = "") {
-    out.append(method_and_path).append(" HTTP/1.1\r\nHost: 127.0.0.1");
-    if (!bearer.empty()) out.append("\r\nAuthorization: Bearer ").append(bearer);
-    if (!body.empty()) out.append("\r\nContent-Type: application/json");
-    if (method_and_path.starts_with("POST"))
-        out.append("\r\nContent-Length: ").append(std::to_string(body.size()));
-    out.append(end_of_head).append(body);
-}
-
-/// Nothing until the reply is whole.
-std::optional<std::string_view> reply_body(std::string_view bytes, std::uint64_t status) {
-    const auto head_bytes = bytes.find(end_of_head);
-    if (head_bytes == std::string_view::npos) return std::nullopt;
-    const std::string_view body = bytes.substr(head_bytes + end_of_head.size());
-    if (body.size() < number_after(bytes.substr(0, head_bytes), "\r\nContent-Length: ")) return std::nullopt;
-    if (const auto got = number_after(bytes, "HTTP/1.1 "); got != status) {
-        throw Error("the bridge answered " + std::to_string(got) + " instead of " + std::to_string(status) +
-                    ": " + in_quotes(body));
-    }
-    return body;
 }
 
 /// Numbered requests whose answers are read as JSON, for the steps that are not timed.
@@ -128,7 +96,7 @@ std::vector<Player> pair_players(const Server& bridge, const std::string& token,
 }
 
 Player& Proposals::player_of(std::uint64_t proposal) {
-    return players_[scatter(proposal * 3) % players_.size()];
+    return players_[scatter(proposal * 3) % recipients_];
 }
 
 void Proposals::append_proposal() {
@@ -149,6 +117,7 @@ std::uint64_t Proposals::write_request(std::string& out) {
         append_proposal();
     }
     if (batch_size_ != 0) body_ += "]}";
+    if (sendings_) sendings_->push_back({.at_us = steady_clock_us()});
     append_request(out, batch_size_ == 0 ? "POST /v1/signals" : "POST /v1/signals/batch", token_, body_);
     return first;
 }
@@ -168,11 +137,24 @@ bool Proposals::check_reply(std::uint64_t ticket, std::string_view bytes) {
             throw Error("the bridge did not accept a proposal: " + in_quotes(result));
         }
         Player& player = player_of(ticket + i);
+        if (sendings_) {
+            SignalMoment& sending = sendings_->at(ticket - first_timed_);
+            sending.player = &player - players_.data();
+            sending.sequence = sequence;
+        }
         ++player.count;
         player.highest = std::max(player.highest, sequence);
         player.sum += sequence;
     }
     return true;
+}
+
+std::vector<SignalMoment> Proposals::send_timed(const Server& bridge, const Load& load) {
+    set_batch_size(0);
+    first_timed_ = sent_;
+    sendings_.emplace();
+    run_load(bridge, *this, load);
+    return std::exchange(sendings_, std::nullopt).value();
 }
 
 void Proposals::check_sequences() const {
@@ -200,16 +182,21 @@ bool RedisAppends::check_reply(std::uint64_t /*ticket*/, std::string_view bytes)
     return bytes.size() >= bytes.find('\n') + 1 + id_bytes + 2;
 }
 
+Connection open_stream(const Server& bridge, const Player& player) {
+    std::string request;
+    append_request(request, "GET /v1/events?after=" + std::to_string(player.highest), player.capability);
+    Connection stream(bridge.port);
+    stream.send(request);
+    for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
+    return stream;
+}
+
 std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,
                                           std::size_t count) {
     std::vector<Connection> streams;
+    streams.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
-        const Player& player = players[i % players.size()];
-        std::string request;
-        append_request(request, "GET /v1/events?after=" + std::to_string(player.highest), player.capability);
-        const Connection& stream = streams.emplace_back(bridge.port);
-        stream.send(request);
-        for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
+        streams.push_back(open_stream(bridge, players[i % players.size()]));
     }
     const auto expected = static_cast<std::int64_t>(count);
     const Json health = fetch_json(bridge, "/healthz");

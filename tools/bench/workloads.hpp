@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "reality/codec/json/json.hpp"
@@ -8,6 +9,9 @@
 // What the benchmark sends, and what it demands of each answer.
 namespace reality::bench {
 
+/// The size of a signed signal, which is what a baseline is given to store.
+inline constexpr std::size_t message_bytes = 450;
+
 struct Player {
     std::string id;
     std::string capability;
@@ -15,6 +19,14 @@ struct Player {
     std::uint64_t count = 0;
     std::uint64_t highest = 0;
     std::uint64_t sum = 0;
+};
+
+/// When a signal was sent, or arrived.
+struct SignalMoment {
+    /// An index into the players.
+    std::size_t player = 0;
+    std::uint64_t sequence = 0;
+    std::int64_t at_us = 0;
 };
 
 Json fetch_json(const Server& bridge, const std::string& path);
@@ -26,10 +38,14 @@ std::vector<Player> pair_players(const Server& bridge, const std::string& token,
 class Proposals : public Workload {
 public:
     Proposals(std::vector<Player>& players, std::string token)
-        : players_(players), token_(std::move(token)) {}
+        : players_(players), recipients_(players.size()), token_(std::move(token)) {}
 
     /// Proposals in each request from now on: 0 takes the single route.
     void set_batch_size(std::size_t size) { batch_size_ = size; }
+    /// From now on, proposes only to the first `count` players.
+    void set_recipients(std::size_t count) { recipients_ = count; }
+    /// Runs a load of single proposals, and returns when each was sent.
+    std::vector<SignalMoment> send_timed(const Server& bridge, const Load& load);
     std::uint64_t sent() const { return sent_; }
     /// Throws `Error` unless the sequences of each player add up to 1, 2, 3…
     void check_sequences() const;
@@ -42,16 +58,18 @@ private:
     void append_proposal();
 
     std::vector<Player>& players_;
+    std::size_t recipients_;
     std::string token_;
     std::size_t batch_size_ = 0;
     std::uint64_t sent_ = 0;
     std::string body_;
+    std::uint64_t first_timed_ = 0;
+    std::optional<std::vector<SignalMoment>> sendings_;
 };
 
 /// XADD of a message the size of a signed signal, to a random one of many streams.
 class RedisAppends : public Workload {
 public:
-    static constexpr std::size_t message_bytes = 450;
     static constexpr std::size_t key_count = 1'000;
 
     std::uint64_t write_request(std::string& out) override;
@@ -61,6 +79,8 @@ private:
     std::uint64_t sent_ = 0;
 };
 
+/// Returns once the stream is open, after the last signal that the player has been given.
+Connection open_stream(const Server& bridge, const Player& player);
 /// Opens streams that have nothing to deliver, and confirms that the bridge counts them all.
 std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,
                                           std::size_t count);

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 
 #include "reality/tests/support/process.hpp"
 #include "reality/tests/support/test.hpp"
@@ -7,12 +8,18 @@ namespace reality::test {
 namespace {
 
 std::vector<std::string> small_run(const TempDir& folder, const std::string& option) {
+    // Under root, PostgreSQL runs as another user.
+    std::filesystem::permissions(folder.path(), std::filesystem::perms::others_exec,
+                                 std::filesystem::perm_options::add);
     return {program_path("reality-bench"),
             "--dir=" + folder.path(),
             "--players=100",
             "--stored=1234",
             "--streams=50",
             "--rounds=2",
+            "--clients=8",
+            "--postgres=" + source_path("scripts/postgres.sh"),
+            "--idle-ms=50",
             "--backlog=40",
             option};
 }
@@ -30,7 +37,10 @@ TEST_CASE("a small run measures every workload and leaves nothing behind") {
     REQUIRE(bench.exit_code == 0);
     for (const char* part :
          {"Stored 1,234 signals", "| Redis XADD", "| Bridge, single proposals", "| Bridge, batches of 100",
-          "50 idle streams", "Catching up 40 signals", "not judged at this size"}) {
+          "50 idle streams", "Catching up 40 signals", "not judged at this size",
+          "fsync on and synchronous_commit on", "| pgbench", "| Streamed and acknowledged",
+          "| Batches of 100", "Database per signal", "Memory per idle stream", "50 idle streams, CPU",
+          "another instance, 1 at a time", "times pgbench; target 1.0"}) {
         CHECK_CONTAINS(bench.output, part);
     }
     CHECK(left_in(folder).empty());
@@ -51,12 +61,17 @@ TEST_CASE("the client is measured alone with no Redis") {
 
 TEST_CASE("an interrupted run leaves nothing behind") {
     const TempDir folder;
-    Process bench(small_run(folder, "--round-ms=600000"));
-    bench.wait_for_line("Stored");
-    bench.signal(SIGINT);
-    CHECK(bench.wait() == 1);
-    CHECK_CONTAINS(bench.errors(), "interrupted");
-    CHECK(left_in(folder).empty());
+    for (const char* part : {"--only=bridge", "--only=postgres"}) {
+        INFO(part);
+        auto command = small_run(folder, "--round-ms=600000");
+        command.emplace_back(part);
+        Process bench(command);
+        bench.wait_for_line("Stored");
+        bench.signal(SIGINT);
+        CHECK(bench.wait() == 1);
+        CHECK_CONTAINS(bench.errors(), "interrupted");
+        CHECK(left_in(folder).empty());
+    }
 }
 
 TEST_CASE("a missing server is named") {
