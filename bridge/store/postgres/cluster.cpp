@@ -20,6 +20,8 @@ namespace {
 
 // Also keeps the session from counting as idle.
 constexpr int listener_ping_ms = 2000;
+// The listener waits for no lock, so silence soon means a dead connection.
+constexpr int listener_answer_ms_max = 3000;
 constexpr int listener_retry_ms = 500;
 constexpr std::int64_t trimming_interval_ms = 5000;
 
@@ -73,9 +75,9 @@ void add_news(News& news, const Json& content) {
 // A session of its own, since a notice waits for as long as its listener is in a transaction.
 class Cluster::Listener {
 public:
-    Listener(const std::string& url, std::string author, std::function<void()> wake)
+    Listener(const std::string& url, std::string instance_id, std::function<void()> wake)
         : connection_(url, Role::instance),
-          author_(std::move(author)),
+          instance_id_(std::move(instance_id)),
           wake_(std::move(wake)),
           thread_([this] { run(); }) {}
 
@@ -91,6 +93,7 @@ private:
     }
 
     void run() {
+        connection_.limit_answers_to(listener_answer_ms_max);
         do {
             try {
                 listen();
@@ -110,12 +113,12 @@ private:
                 ping_at_ms = steady_clock_ms() + listener_ping_ms;
             }
             const auto authors = connection_.notifications(listener_ping_ms, stop_.reader.number());
-            if (std::ranges::count(authors, author_) < std::ssize(authors)) wake_();
+            if (std::ranges::count(authors, instance_id_) < std::ssize(authors)) wake_();
         }
     }
 
     Connection connection_;
-    std::string author_;
+    std::string instance_id_;
     std::function<void()> wake_;
     Pipe stop_ = Pipe::open();
     std::thread thread_;
@@ -125,7 +128,7 @@ Cluster::Cluster(std::string url, std::function<Connection&()> connect, std::fun
     : url_(std::move(url)),
       connect_(std::move(connect)),
       on_news_(std::move(on_news)),
-      author_(to_hex(random_bytes(8))) {}
+      instance_id_(to_hex(random_bytes(8))) {}
 
 Cluster::~Cluster() = default;
 
@@ -140,19 +143,20 @@ void Cluster::before_commit() {
 void Cluster::after_commit() noexcept try {
     if (!std::exchange(should_notify_, false)) return;
     connect_().execute("SELECT pg_notify('reality', $1), set_config('synchronous_commit', 'off', true)",
-                       author_);
+                       instance_id_);
     connect_().dispatch();
 } catch (const std::exception&) {
     return;
 }
 
 void Cluster::on_new_session() {
+    author_ = to_hex(random_bytes(8));
     snapshot_.reset();
     led_tenants_.clear();
 }
 
 void Cluster::listen(std::function<void()> wake) {
-    listener_ = wake ? std::make_unique<Listener>(url_, author_, std::move(wake)) : nullptr;
+    listener_ = wake ? std::make_unique<Listener>(url_, instance_id_, std::move(wake)) : nullptr;
 }
 
 News Cluster::read_news() {

@@ -39,6 +39,9 @@ private:
     std::string url_;
     std::function<Connection&()> connect_;
     std::function<void()> on_news_;
+    /// Signs notices.
+    std::string instance_id_;
+    /// Signs news. A commit of a lost session may land late, and is then news to this instance too.
     std::string author_;
     News outgoing_;
     bool should_notify_ = false;

@@ -22,8 +22,6 @@ constexpr unsigned bigint_type = 20;
 constexpr unsigned text_type = 25;
 constexpr int binary_format = 1;
 
-// Longer than any wait for a lock, so that only a silent server or network reaches it.
-constexpr std::int64_t answer_ms_max = 15'000;
 // Bounds what a long transaction holds in memory.
 constexpr std::size_t queued_statements_max = 2000;
 
@@ -286,14 +284,14 @@ void Connection::exchange_bytes(std::int64_t deadline_ms) {
     // Flushing may have read the answer.
     if (PQisBusy(handle_) == 0) return;
     const std::int64_t left_ms = deadline_ms - steady_clock_ms();
-    if (left_ms <= 0) fail("no answer within " + std::to_string(answer_ms_max / 1000) + " seconds");
+    if (left_ms <= 0) fail("no answer within " + std::to_string(answer_ms_max_ / 1000) + " seconds");
     pollfd socket{PQsocket(handle_), static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN)};
-    ::poll(&socket, 1, static_cast<int>(std::min(left_ms, answer_ms_max)));
+    ::poll(&socket, 1, static_cast<int>(std::min(left_ms, answer_ms_max_)));
     check(PQconsumeInput(handle_));
 }
 
 std::int64_t Connection::deadline() const {
-    return role_ == Role::instance ? steady_clock_ms() + answer_ms_max : INT64_MAX;
+    return role_ == Role::instance ? steady_clock_ms() + answer_ms_max_ : INT64_MAX;
 }
 
 void Connection::check(int succeeded) {

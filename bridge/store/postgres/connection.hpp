@@ -107,6 +107,8 @@ public:
     bool is_open() const { return handle_ != nullptr; }
     void open();
     void close() noexcept;
+    /// How long an instance waits for the server before it gives the connection up.
+    void limit_answers_to(std::int64_t wait_ms) { answer_ms_max_ = wait_ms; }
 
     /// Queues a statement. Its failure is thrown by whichever call waits next.
     template <typename... Arguments>
@@ -166,6 +168,8 @@ private:
 
     std::string url_;
     Role role_;
+    /// Longer than any wait for a lock, so that only a silent server or network reaches it.
+    std::int64_t answer_ms_max_ = 15'000;
     pg_conn* handle_ = nullptr;
     std::unordered_map<const char*, std::string> statements_;
     std::deque<Expected> expected_;
