@@ -47,10 +47,10 @@ double instance_time_us(const RunningServer* instance) {
 
 class PostgresPart {
 public:
-    PostgresPart(const Plan& plan, const std::string& folder, const RunningPostgres& postgres,
+    PostgresPart(const Plan& plan, std::string folder, const RunningPostgres& postgres,
                  const BridgeSetup& setup)
         : plan_(plan),
-          folder_(folder),
+          folder_(std::move(folder)),
           postgres_(postgres),
           second_setup_(setup.copy_to(second_folder_.path())),
           first_(setup),
