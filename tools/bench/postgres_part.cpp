@@ -237,8 +237,8 @@ void measure_postgres(const Plan& plan, const std::string& folder) {
                postgres.sql("SHOW fsync") + " and synchronous_commit " +
                postgres.sql("SHOW synchronous_commit"));
     if (postgres.is_in_memory()) print_warning("PostgreSQL's data is in memory, where a sync is free");
-    const BridgeSetup setup(plan.bridge_program, folder);
-    setup.use_store(postgres.url());
+    BridgeSetup setup(plan.bridge_program, folder);
+    setup.use_postgres(postgres.url());
     PostgresPart(plan, folder, postgres, setup).measure();
 }
 

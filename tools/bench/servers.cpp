@@ -63,7 +63,8 @@ BridgeSetup BridgeSetup::copy_to(const std::string& folder) const {
     return copy;
 }
 
-void BridgeSetup::use_store(const std::string& url) const {
+void BridgeSetup::use_postgres(const std::string& url) {
+    store_kind_ = "postgres";
     set_setting(directory_, "store", url);
 }
 
@@ -76,6 +77,8 @@ std::vector<std::string> BridgeSetup::command(std::vector<std::string> words) co
 RunningServer::RunningServer(const BridgeSetup& bridge)
     : process_(bridge.command({"start", "--host=127.0.0.1", "--port=0"}), bridge.log_path()) {
     const Json ready = parse_json(process_.wait_for_line("\"bridge.listening\""));
+    if (ready["store"].text() != bridge.store_kind())
+        throw Error("the bridge is not on " + std::string(bridge.store_kind()) + ": " + compact_json(ready));
     const auto port = parse_integer(split(split(ready["url"].text(), ':').back(), '/').front());
     if (!port) throw Error("the bridge names no port in " + compact_json(ready));
     port_ = static_cast<int>(*port);

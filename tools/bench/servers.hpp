@@ -21,7 +21,8 @@ public:
     /// For another instance: a copy of the directory, in `folder`.
     BridgeSetup copy_to(const std::string& folder) const;
     /// In place of SQLite.
-    void use_store(const std::string& url) const;
+    void use_postgres(const std::string& url);
+    std::string_view store_kind() const { return store_kind_; }
 
     /// May pair, and propose to any player.
     const std::string& token() const { return token_; }
@@ -33,6 +34,7 @@ private:
     std::string directory_;
     std::string log_path_;
     std::string token_;
+    std::string_view store_kind_ = "sqlite";
 };
 
 class RunningServer {
