@@ -22,9 +22,9 @@ set_tests_properties(postgres/stop PROPERTIES FIXTURES_CLEANUP postgres)
 
 # reality_tests(<name> FOLDERS <dir>… LINK <target>… [PROGRAMS <program>…]) builds <name>_tests, and makes
 # each of its cases a CTest test named "<name>/<case>". With POSTGRES, they share the run's PostgreSQL server.
-# With BOTH_STORES, those not tagged [sqlite] run again on it, as "<name>-postgres/<case>".
+# With BOTH_STORES <tags>, the cases that match run again on it, as "<name>-postgres/<case>".
 function(reality_tests name)
-    cmake_parse_arguments(arg "POSTGRES;BOTH_STORES" "" "FOLDERS;LINK;PROGRAMS" ${ARGN})
+    cmake_parse_arguments(arg "POSTGRES" "BOTH_STORES" "FOLDERS;LINK;PROGRAMS" ${ARGN})
     _reality_files(sources *.cpp "${arg_FOLDERS}")
     add_executable(${name}_tests ${sources})
     target_link_libraries(${name}_tests PRIVATE reality::test_support ${arg_LINK})
@@ -38,7 +38,7 @@ function(reality_tests name)
     endif()
     catch_discover_tests(${name}_tests TEST_PREFIX "${name}/" PROPERTIES ${properties})
     if(arg_BOTH_STORES)
-        catch_discover_tests(${name}_tests TEST_PREFIX "${name}-postgres/" TEST_SPEC "~[sqlite]"
+        catch_discover_tests(${name}_tests TEST_PREFIX "${name}-postgres/" TEST_SPEC ${arg_BOTH_STORES}
             PROPERTIES ${properties} FIXTURES_REQUIRED postgres ENVIRONMENT REALITY_TEST_STORE=postgres)
     endif()
     reality_lint(${name}_tests)

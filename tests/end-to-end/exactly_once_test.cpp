@@ -1,62 +1,9 @@
-#include <atomic>
-#include <thread>
-
 #include "reality/tests/support/device.hpp"
+#include "reality/tests/support/load.hpp"
 #include "reality/tests/support/test.hpp"
 
 namespace reality::test {
 namespace {
-
-/// Connectors that each send one key after another, and resend until the bridge answers.
-class Load {
-public:
-    Load(const TestBridge& bridge, const PairedPlayer& player) : answers_(connectors) {
-        for (std::size_t connector = 0; connector < connectors; ++connector) {
-            threads_.emplace_back([this, &bridge, &player, connector](const std::stop_token& abandoned) {
-                const auto is_over = [&] { return finishing_ || abandoned.stop_requested(); };
-                while (eventually([&] { return answered_ < allowed_ || is_over(); }) && !is_over()) {
-                    const std::string key =
-                        std::to_string(connector + answers_[connector].size() * connectors);
-                    Response answer;
-                    eventually([&] {
-                        answer = bridge.propose(player, key);
-                        return answer.status / 100 == 2 || abandoned.stop_requested();
-                    });
-                    answers_[connector].emplace_back(key, answer.json);
-                    ++answered_;
-                }
-            });
-        }
-    }
-
-    /// Waits for `count` more answers. Sending goes on a little further, so that what follows happens under
-    /// load, and then rests, so that a slow machine does not make a longer test.
-    bool advances_by(int count) {
-        const int goal = answered_ + count;
-        allowed_ = goal + 60;
-        return eventually([&] { return answered_ >= goal; });
-    }
-
-    /// What the bridge answered, by dedupe key.
-    JsonObject finish() {
-        finishing_ = true;
-        JsonObject all;
-        for (std::size_t connector = 0; connector < connectors; ++connector) {
-            threads_[connector].join();
-            for (const auto& [key, answer] : answers_[connector]) all.set(key, answer);
-        }
-        return all;
-    }
-
-private:
-    static constexpr std::size_t connectors = 6;
-
-    std::vector<std::vector<std::pair<std::string, Json>>> answers_;
-    std::atomic<int> answered_ = 0;
-    std::atomic<int> allowed_ = 0;
-    std::atomic<bool> finishing_ = false;
-    std::vector<std::jthread> threads_;
-};
 
 std::int64_t acknowledged(const TestBridge& bridge, const Device& device) {
     return bridge.export_player(device.player()).json["acked"].integer().value();
@@ -66,7 +13,7 @@ TEST_CASE("killing the bridge under load loses no accepted signal and reuses no 
     TestBridge bridge = lighthouse_bridge();
     const Device device(bridge, "ada");
     Process game(device.listen_command());
-    Load load(bridge, device.player());
+    Load load([&](const std::string& key) { return bridge.propose(device.player(), key); });
     for (int crash = 0; crash < 8; ++crash) {
         REQUIRE(load.advances_by(20 + 7 * crash));
         bridge.daemon().kill();
@@ -75,12 +22,7 @@ TEST_CASE("killing the bridge under load loses no accepted signal and reuses no 
     const JsonObject answers = load.finish();
 
     const Words signals = bridge.signals_of(device.player());
-    REQUIRE(signals.size() == answers.size());
-    for (const auto& [key, answer] : answers) {
-        const Json payload = payload_of(signals.at(answer["sequence"].integer().value() - 1));
-        REQUIRE(payload["dedupeKey"] == Json(key));
-        REQUIRE(payload["id"] == answer["id"]);
-    }
+    check_answers(answers, signals);
     CHECK(eventually([&] { return device.door_openings() >= std::ssize(signals); }));
     CHECK(device.door_openings() == std::ssize(signals));
     CHECK(game.running());
@@ -90,7 +32,7 @@ TEST_CASE("killing the game under load applies every signal once and never ackno
     const Words mode = GENERATE(Words{}, Words{"--poll"});
     const TestBridge bridge = lighthouse_bridge();
     const Device device(bridge, "ada");
-    Load load(bridge, device.player());
+    Load load([&](const std::string& key) { return bridge.propose(device.player(), key); });
     for (int crash = 0; crash < 8; ++crash) {
         const std::int64_t before = device.door_openings();
         Process game(device.listen_command(mode));

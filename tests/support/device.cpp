@@ -16,10 +16,13 @@ Words game_command(Words words) {
 
 }  // namespace
 
+std::string lighthouse_manifest() {
+    return run(game_command({"manifest"})).output;
+}
+
 TestBridge lighthouse_bridge(JsonObject limits, bool running) {
-    return TestBridge({.limits = without_quotas(std::move(limits)),
-                       .manifest = run(game_command({"manifest"})).output,
-                       .running = running});
+    return TestBridge(
+        {.limits = without_quotas(std::move(limits)), .manifest = lighthouse_manifest(), .running = running});
 }
 
 Device::Device(const TestBridge& bridge, const std::string& player_name) {

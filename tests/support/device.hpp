@@ -5,6 +5,8 @@
 // The real `reality-game`, playing examples/lighthouse.
 namespace reality::test {
 
+std::string lighthouse_manifest();
+
 /// A bridge for that game. `limits` are set, and every other quota is lifted.
 TestBridge lighthouse_bridge(JsonObject limits = {}, bool running = true);
 

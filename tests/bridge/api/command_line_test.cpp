@@ -213,7 +213,8 @@ TEST_CASE("grant prints a token alone and refuses what the manifest does not dec
     CHECK_CONTAINS(bridge.command({"grant", "--source=hook"}).errors, "root.key");
 }
 
-TEST_CASE("serve announces itself in one line and needs no root key and keeps its store private") {
+TEST_CASE("serve announces itself in one line and needs no root key and keeps its store private",
+          "[sqlite]") {
     const TestBridge bridge({.running = false});
     native_file_system().remove(bridge.files() / "root.key");
     const std::string port = std::to_string(free_port());
@@ -243,7 +244,7 @@ TEST_CASE("a second daemon on a directory or a port is refused and the first car
     CHECK(bridge.propose(player, "a").outcome() == "202");
 }
 
-TEST_CASE("start refuses a malformed proxy and a repeated tenant and a damaged store") {
+TEST_CASE("start refuses a malformed proxy and a repeated tenant and a damaged store", "[sqlite]") {
     const TestBridge bridge({.running = false});
     const Finished proxy = bridge.command({"start", "--port=0", "--trust-proxy=192.0.2.0/33"});
     CHECK(proxy.exit_code != 0);

@@ -92,8 +92,7 @@ TEST_CASE("no sender or text or event id is kept or logged") {
             "accepted");
     const std::string exported = chat.bridge.export_player(player).body;
     REQUIRE(chat.bridge.stop() == 0);
-    for (const std::string& kept :
-         {exported, chat.bridge.files().read("reality.sqlite"), chat.bridge.daemon().output()}) {
+    for (const std::string& kept : {exported, stored_bytes(chat.bridge), chat.bridge.daemon().output()}) {
         CHECK(kept.find(player.id) != std::string::npos);
         CHECK(kept.find("private") == std::string::npos);
     }

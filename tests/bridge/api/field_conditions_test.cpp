@@ -92,9 +92,14 @@ TEST_CASE("a signal damaged on disk is never signed and a filler takes its place
     for (const char* key : {"before", "soon-to-rot", "after"}) bridge.propose(player, key);
     const Words intact = bridge.signals_of(player);
     REQUIRE(bridge.stop() == 0);
-    std::string store = bridge.files().read("reality.sqlite");
-    store.at(store.find("soon-to-rot")) = 'm';
-    bridge.files().write("reality.sqlite", store);
+    if (is_postgres_run()) {
+        sql(bridge.config()["store"].as_string(),
+            "UPDATE reality.signals SET dedupe_key = 'moon-to-rot' WHERE sequence = 2");
+    } else {
+        std::string store = stored_bytes(bridge);
+        store.at(store.find("soon-to-rot")) = 'm';
+        bridge.files().write("reality.sqlite", store);
+    }
     bridge.start();
 
     const Words signals = bridge.signals_of(player);
@@ -124,7 +129,8 @@ TEST_CASE("at the open-file limit extra clients are refused without spinning and
     CHECK(eventually([&] { return bridge.propose(player, "a").status == 202; }));
 }
 
-TEST_CASE("while the store cannot write the answer is 503 and service returns without a restart") {
+TEST_CASE("while the store cannot write the answer is 503 and service returns without a restart",
+          "[sqlite]") {
     TestBridge bridge({.limits = without_quotas()});
     const PairedPlayer player = bridge.pair();
     const auto limit_file_size = [&](const std::string& bytes) {

@@ -36,7 +36,9 @@ TEST_CASE("the public routes answer compact JSON that is never cached") {
     const TestBridge bridge;
     CHECK(bridge.get("/livez").body == R"({"status":"ok"})");
     CHECK(bridge.get("/readyz").body == R"({"status":"ok"})");
-    CHECK(bridge.get("/healthz").body == R"({"status":"ok","tenants":1,"store":"sqlite","streams":0})");
+    const std::string store = is_postgres_run() ? "postgres" : "sqlite";
+    CHECK(bridge.get("/healthz").body ==
+          R"({"status":"ok","tenants":1,"store":")" + store + R"(","streams":0})");
     CHECK(bridge.get("/v1/manifest").body == R"({"manifest":)" + std::string(sample_manifest) +
                                                  R"(,"hash":")" + sha256_hex(sample_manifest) + R"("})");
     for (const char* path : {"/livez", "/v1/keys", "/v1/signals", "/nowhere"}) {

@@ -151,6 +151,7 @@ TEST_CASE("the log tells the story in JSON lines and holds no secret or outside 
         CHECK(line.starts_with(R"({"event":)"));
         events.emplace_back(parse_json(line)["event"].text());
     }
+    std::erase(events, "lead.taken");
     CHECK_CONTAINS(join(events, " "),
                    "bridge.listening pairing.started pairing.confirmed signal.accepted "
                    "signal.refused player.unlinked bridge.stopping");
@@ -160,7 +161,7 @@ TEST_CASE("the log tells the story in JSON lines and holds no secret or outside 
          Words{player.capability, bridge.token(), "forged-token", "outside text"}) {
         CHECK(log.find(secret) == std::string::npos);
     }
-    CHECK(bridge.files().read("reality.sqlite").find(player.capability) == std::string::npos);
+    CHECK(stored_bytes(bridge).find(player.capability) == std::string::npos);
     CHECK(bridge.daemon().errors().empty());
 }
 

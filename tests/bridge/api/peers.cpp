@@ -57,6 +57,12 @@ std::string tally(const std::vector<Response>& responses) {
     return join(parts, ", ");
 }
 
+std::string stored_bytes(const TestBridge& bridge) {
+    if (!is_postgres_run()) return bridge.files().read("reality.sqlite");
+    return sql(bridge.config()["store"].as_string(), R"sql(SET bytea_output = escape;
+        SELECT 'TABLE reality.' || tablename FROM pg_tables WHERE schemaname = 'reality' \gexec)sql");
+}
+
 std::string members_of(const Json& object) {
     if (!object.is_object()) return "(not an object)";
     Words keys;

@@ -2,6 +2,7 @@
 
 #include "reality/bridge/tokens/connector_token.hpp"
 #include "reality/tests/support/bridge.hpp"
+#include "reality/tests/support/postgres.hpp"
 #include "reality/tests/support/test.hpp"
 
 // What the tests of the API share: tokens that `grant` would not make, crowds of clients, and shapes.
@@ -20,6 +21,9 @@ std::string revocation_id(const TestBridge& bridge, const std::string& token);
 std::vector<Response> at_once(int count, const std::function<Response(int)>& request);
 /// How often each outcome came: `1 × 200, 19 × 409 pairing`.
 std::string tally(const std::vector<Response>& responses);
+
+/// All that the store holds, as one who stole it would see it.
+std::string stored_bytes(const TestBridge& bridge);
 
 /// The keys of an object in order, with spaces between.
 std::string members_of(const Json& object);

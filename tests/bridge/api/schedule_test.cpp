@@ -103,7 +103,7 @@ TEST_CASE("broadcasts stand outside a player's backlog") {
     CHECK(bridge.propose(player, "d").outcome() == "429 pending");
 }
 
-TEST_CASE("a broadcast to 100000 links lets proposals through and survives kill -9 half way") {
+TEST_CASE("a broadcast to 100000 links lets proposals through and survives kill -9 half way", "[sqlite]") {
     constexpr int links = 100'000;
     TestBridge bridge({.limits = without_quotas(), .running = false});
     const auto keys = seed_links(bridge, links);

@@ -83,6 +83,7 @@ TEST_CASE("a waiting signal is signed again after a move to version 2 and a new 
     const Json retired = JsonObject{{"kid", old_key["kid"]}, {"raw", old_key["raw"]}, {"notAfter", 1000}};
     bridge.set_config("eventKey", TestBridge({.running = false}).config()["eventKey"]);
     bridge.set_config("previousKeys", JsonArray{retired});
+    bridge.set_config("revision", 1);
     bridge.set_config("signalVersion", 2);
     bridge.set_config("limits", JsonObject{{"resignedCache", GENERATE(0, 10)}});
     bridge.start();

@@ -81,7 +81,7 @@ private:
     }
 };
 
-TEST_CASE("through each provider a player links and their words open the door in the save once") {
+TEST_CASE("through each provider a player links and their words open the door in the save once", "[store]") {
     const std::string type = GENERATE(from_range(provider_types()));
     INFO(type);
     WiredGame game(type, rule_for_sender);
@@ -132,7 +132,7 @@ TEST_CASE("a large body is accepted and one past the limit is refused by name an
     CHECK(eventually([&] { return game.log().find("hookBytes") != std::string::npos; }));
 }
 
-TEST_CASE("a delivery sent twice and again after a crash gives one signal") {
+TEST_CASE("a delivery sent twice and again after a crash gives one signal", "[store]") {
     WiredGame game("standard", rule_for_ada);
     CHECK(game.post("m-1", "{}").status == 200);
     CHECK(game.post("m-1", "{}").status == 200);
@@ -162,7 +162,7 @@ TEST_CASE("guesses at a Ko-fi token are throttled") {
     CHECK(game.signals() == 0);
 }
 
-TEST_CASE("a burst from a provider that never retries passes every quota") {
+TEST_CASE("a burst from a provider that never retries passes every quota", "[store]") {
     const WiredGame game("github", rule_for_ada, {{"perMinutePerConnector", 5}, {"anonymousPerMinute", 20}});
     std::atomic<int> accepted = 0;
     {
@@ -181,7 +181,7 @@ TEST_CASE("a burst from a provider that never retries passes every quota") {
     CHECK(game.device.play_until(200) == sequences_from(1, 200));
 }
 
-TEST_CASE("a replay that changes what is unsigned gives no second signal even after a restart") {
+TEST_CASE("a replay that changes what is unsigned gives no second signal even after a restart", "[store]") {
     const std::string type = GENERATE("github", "mailgun", "twilio");
     INFO(type);
     WiredGame game(type, rule_for_ada);
