@@ -31,8 +31,8 @@ void Call::hand_on(const Acceptance& acceptance) const {
     if (acceptance.id.empty()) return;
     ++(acceptance.duplicate ? metrics().duplicates : metrics().accepted);
     if (acceptance.due_at_ms) site.scheduler.expect(*acceptance.due_at_ms);
-    if (acceptance.signal.jws.empty() || runtime.hub.size(acceptance.player) == 0) return;
-    runtime.hub.publish(acceptance.player, acceptance.signal);
+    if (!acceptance.signal.signing || runtime.hub.size(acceptance.player) == 0) return;
+    runtime.hub.publish(acceptance.player, acceptance.signal.for_streams());
     metrics().delivery_time.observe_since(start_us);
 }
 

@@ -37,7 +37,7 @@ struct Runtime {
     Store& store;
     Log& log;
     Supervisor& supervisor;
-    Entropy entropy = random_bytes;
+    Entropy entropy = system_entropy;
     Hub hub;
 
     /// Awaiting these runs a rule on the tenant's ledger, and gives its result. See `Store`.

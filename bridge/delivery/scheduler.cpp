@@ -43,7 +43,8 @@ Detached Scheduler::release() {
     releasing_ = true;
     try {
         const Released released = co_await runtime_.write(tenant_, release_due);
-        for (const auto& [player, signal] : released.signals) runtime_.hub.publish(player, signal);
+        for (const auto& [player, signal] : released.signals)
+            runtime_.hub.publish(player, signal.for_streams());
         if (released.finished_broadcast)
             runtime_.log.info("broadcast.finished", {{"signal", *released.finished_broadcast}});
         if (released.next_at_ms) expect(*released.next_at_ms);

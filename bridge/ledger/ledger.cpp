@@ -6,6 +6,16 @@
 
 namespace reality {
 
+std::string system_entropy(std::size_t count) {
+    constexpr std::size_t id_bytes = 8;
+    if (count > id_bytes) return random_bytes(count);  // Secrets are not left lying in memory.
+    thread_local std::string ahead;
+    if (ahead.size() < count) ahead = random_bytes(256);
+    std::string taken = ahead.substr(ahead.size() - count);
+    ahead.resize(ahead.size() - count);
+    return taken;
+}
+
 std::string Ledger::new_id(std::string_view prefix) const {
     return std::string(prefix) + to_hex(entropy(8));
 }

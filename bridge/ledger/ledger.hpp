@@ -37,6 +37,9 @@ struct Tenant {
 /// Gives that many random bytes.
 using Entropy = std::function<std::string(std::size_t)>;
 
+/// The system's, fetched ahead so that an id costs no system call.
+std::string system_entropy(std::size_t count);
+
 /// One tenant's part of the store, at one moment.
 struct Ledger {
     Tables& tables;

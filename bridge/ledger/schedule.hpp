@@ -1,11 +1,11 @@
 #pragma once
 
-#include "reality/bridge/ledger/links.hpp"
+#include "reality/bridge/ledger/sequencing.hpp"
 
 namespace reality {
 
 struct Released {
-    std::vector<std::pair<PlayerKey, SignedSignal>> signals;
+    std::vector<std::pair<PlayerKey, FreshSignal>> signals;
     /// The signal of a broadcast that has just reached its last player.
     std::optional<std::string> finished_broadcast;
     /// When there is more to do: now, or later. Absent when the schedule is empty.

@@ -122,15 +122,24 @@ Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const
     return accepted;
 }
 
-SignedSignal append_next(const Ledger& ledger, Player player, StoredSignal signal) {
+FreshSignal append_next(const Ledger& ledger, Player player, StoredSignal signal) {
     signal.sequence = player.last_sequence + 1;
-    std::string jws = signal.is_broadcast ? "" : ledger.signer().sign(player, signal);
-    ledger.tables.append_signal(player, signal);
-    if (signal.is_broadcast) {
+    const bool is_broadcast = signal.is_broadcast;
+    if (!is_broadcast) {
+        ledger.signer().sign(player, signal);
+        ledger.tables.sign_early(signal.pending_signature);
+    }
+    FreshSignal fresh{signal.sequence, signal.pending_signature};
+    ledger.tables.append_signal(player, std::move(signal));
+    if (is_broadcast) {
         ++player.unacknowledged_broadcasts;
         ledger.tables.update_player(player);
     }
-    return {signal.sequence, std::move(jws)};
+    return fresh;
+}
+
+SignedSignal FreshSignal::for_streams() const {
+    return {sequence, signing ? attach_signature(signing->message(), signing->signature()) : ""};
 }
 
 }  // namespace reality

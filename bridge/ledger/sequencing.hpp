@@ -25,11 +25,22 @@ enum class Audience { one_player, everyone };
 /// Refuses a body of the wrong shape, and a signal or source that the manifest does not declare.
 Proposal read_proposal(const Json& body, const Manifest& manifest, Audience audience);
 
+/// A signal that has just been appended.
+struct FreshSignal {
+    std::int64_t sequence = 0;
+    /// Null for one that is signed on delivery.
+    std::shared_ptr<PendingSignature> signing;
+
+    /// Once it is committed. The JWS is empty when there is no signature yet.
+    SignedSignal for_streams() const;
+};
+
 struct Acceptance {
     PlayerKey player = 0;
     std::string id;
-    /// The sequence is 0 while there is none. A duplicate has the first one's id and sequence, and no JWS.
-    SignedSignal signal;
+    /// The sequence is 0 while there is none. A duplicate has the first one's id and sequence, and no
+    /// signature.
+    FreshSignal signal;
     bool duplicate = false;
     /// Set when this has joined the schedule: a broadcast, or a signal for later.
     std::optional<std::int64_t> due_at_ms;
@@ -43,6 +54,6 @@ bool add_to_footprint(const Proposal& proposal, std::string_view tenant_id, Foot
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key);
 
 /// Gives the signal the player's next sequence. A broadcast is signed only if it is ever delivered.
-SignedSignal append_next(const Ledger& ledger, Player player, StoredSignal signal);
+FreshSignal append_next(const Ledger& ledger, Player player, StoredSignal signal);
 
 }  // namespace reality

@@ -6,9 +6,9 @@ namespace reality {
 
 Signer::Signer(const Settings& settings, bool among_several_tenants)
     : kid_(settings.event_key.kid),
-      key_(settings.event_key.seed),
+      key_(std::make_shared<SigningKey>(settings.event_key.seed)),
       signed_again_(settings.limits.resigned_cache) {
-    keyring_.push_back({.kid = kid_, .public_key = key_.public_key()});
+    keyring_.push_back({.kid = kid_, .public_key = key_->public_key()});
     keyring_.insert(keyring_.end(), settings.previous_keys.begin(), settings.previous_keys.end());
 
     if (among_several_tenants || settings.tenant() != "default" || settings.signal_version == 2) {
@@ -45,11 +45,10 @@ Signal Signer::payload(const Player& player, const StoredSignal& signal) const {
     return payload;
 }
 
-std::string Signer::sign(const Player& player, StoredSignal& signal) const {
-    std::string input = signing_input(payload(player, signal), kid_);
-    signal.signature = key_.sign(input);
+void Signer::sign(const Player& player, StoredSignal& signal) const {
+    signal.pending_signature =
+        std::make_shared<PendingSignature>(key_, signing_input(payload(player, signal), kid_));
     signal.signed_as = signed_as(player);
-    return attach_signature(std::move(input), signal.signature);
 }
 
 std::string Signer::deliverable(const Player& player, const StoredSignal& signal) {
@@ -59,7 +58,7 @@ std::string Signer::deliverable(const Player& player, const StoredSignal& signal
 
     const std::string input_hash = sha256(input);
     const std::string* signature = signed_again_.find(input_hash);
-    if (!signature) signature = &signed_again_.put(input_hash, key_.sign(input));
+    if (!signature) signature = &signed_again_.put(input_hash, key_->sign(input));
     return attach_signature(std::move(input), *signature);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reality/bridge/store/records.hpp"
+#include "reality/bridge/store/signing.hpp"
 #include "reality/config/settings/settings.hpp"
 #include "reality/config/traffic/lru_cache.hpp"
 #include "reality/transport/wire/signal.hpp"
@@ -17,8 +18,8 @@ public:
     const Keyring& keyring() const { return keyring_; }
     Signal payload(const Player& player, const StoredSignal& signal) const;
 
-    /// Puts the signature into a new signal, and returns its JWS.
-    std::string sign(const Player& player, StoredSignal& signal) const;
+    /// Gives a new signal its pending signature.
+    void sign(const Player& player, StoredSignal& signal) const;
     /// The JWS of a stored signal, signed again if the key or the version has changed since.
     /// For the store's thread only.
     std::string deliverable(const Player& player, const StoredSignal& signal);
@@ -27,7 +28,7 @@ private:
     std::int64_t signed_as(const Player& player) const;
 
     std::string kid_;
-    SigningKey key_;
+    std::shared_ptr<const SigningKey> key_;
     Keyring keyring_;
     /// Version 2 only. Audience and session are replaced by the player's.
     std::optional<SignalBinding> binding_;

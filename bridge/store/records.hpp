@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 // What the store holds.
 namespace reality {
+
+class PendingSignature;
 
 /// The store's own number for a player. It is unique across tenants and never used again.
 using PlayerKey = std::int64_t;
@@ -76,6 +79,8 @@ struct StoredSignal {
     bool is_broadcast = false;
     /// Empty for a signal that is signed on delivery.
     std::string signature;
+    /// Set instead of `signature` in a new signal. The store takes it from here as it writes the row.
+    std::shared_ptr<PendingSignature> pending_signature;
     /// Stands for the key and the rest of the payload at signing. When they change, it is signed again.
     std::int64_t signed_as = 0;
 };

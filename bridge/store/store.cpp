@@ -15,11 +15,13 @@ struct Store::Queue {
     std::vector<Job*> reads;
     std::vector<Job*> writes;
     bool stopping = false;
+    SigningCrew crew;
     std::thread worker;
 };
 
 Store::Store(std::unique_ptr<Database> database, Loop& loop)
     : database_(std::move(database)), loop_(loop), queue_(std::make_unique<Queue>()) {
+    database_->crew_ = &queue_->crew;
     queue_->worker = std::thread([this] { work(); });
 }
 
@@ -117,6 +119,7 @@ void Store::run_writes(const std::vector<Job*>& jobs) {
         if (running) running->failure = std::current_exception();
     }
     database_->undo_.clear();
+    queue_->crew.dismiss();
 }
 
 void Store::resume_on_loop(std::vector<Job*> jobs) {

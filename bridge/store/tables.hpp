@@ -6,6 +6,7 @@
 
 #include "reality/bridge/store/cluster_tables.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
+#include "reality/bridge/store/signing.hpp"
 #include "reality/codec/error.hpp"
 
 namespace reality {
@@ -68,7 +69,7 @@ public:
     /// Says that each of these players, with its capabilities and this key, is about to be looked up.
     virtual void expect_recipients(const std::vector<PlayerKey>&, std::string_view /*dedupe_key*/) {}
     /// The signal's sequence must be the player's last plus one.
-    virtual void append_signal(const Player& player, const StoredSignal& signal) = 0;
+    virtual void append_signal(const Player& player, StoredSignal signal) = 0;
     /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
     virtual std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
                                                    std::int64_t through) = 0;
@@ -93,8 +94,14 @@ public:
     /// For state outside the store that must not outlive a failed commit.
     void on_rollback(std::function<void()> undo) { undo_.push_back(std::move(undo)); }
 
+    /// Lets other cores start on the signature of a signal that is about to be appended.
+    void sign_early(const std::shared_ptr<PendingSignature>& pending) {
+        if (crew_) crew_->offer(pending);
+    }
+
 private:
     friend class Store;
+    SigningCrew* crew_ = nullptr;
     std::vector<std::function<void()>> undo_;
 };
 

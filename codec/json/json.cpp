@@ -65,7 +65,7 @@ Json* JsonObject::find(std::string_view key) {
 
 Json& JsonObject::set(std::string key, Json value) {
     if (Json* existing = find(key)) return *existing = std::move(value);
-    if (members_.empty()) members_.reserve(4);
+    if (members_.empty()) members_.reserve(6);
     members_.push_back({std::move(key), std::move(value)});
     if (!index_.empty()) {
         index_.emplace(members_.back().key, members_.size() - 1);

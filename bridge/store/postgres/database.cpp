@@ -246,12 +246,12 @@ public:
         signals_.expect(dedupe_keys);
     }
 
-    void append_signal(const Player& player, const StoredSignal& signal) override {
+    void append_signal(const Player& player, StoredSignal signal) override {
         std::int64_t& last_sequence = last_sequence_of(player);
         if (signal.sequence != last_sequence + 1)
             throw std::logic_error("a signal was appended out of sequence");
         last_sequence = signal.sequence;
-        signals_.append(player.key, signal);
+        signals_.append(player.key, std::move(signal));
     }
 
     std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "reality/bridge/store/checksum.hpp"
+#include "reality/bridge/store/signing.hpp"
 #include "reality/codec/text/encoding.hpp"
 
 namespace reality::postgres {
@@ -96,13 +97,13 @@ std::vector<Gap> SignalTable::gaps(PlayerKey player, std::int64_t after, std::in
     return found;
 }
 
-void SignalTable::append(PlayerKey player, const StoredSignal& signal) {
-    waiting_.emplace_back(player, signal);
+void SignalTable::append(PlayerKey player, StoredSignal signal) {
     note_last_sequence(player, signal.sequence);
     // A key that nobody has looked up stays out, so that loading a whole store takes no memory.
     const auto known = session_.memo.dedupe_keys.find({player, signal.dedupe_key});
     if (known != session_.memo.dedupe_keys.end())
         known->second.signal = {.sequence = signal.sequence, .id = signal.id};
+    waiting_.emplace_back(player, std::move(signal));
     if (waiting_.size() >= rows_per_insert_max) flush();
 }
 
@@ -150,7 +151,8 @@ void SignalTable::flush() {
         numbers, numbers, numbers, numbers, numbers, numbers, numbers, numbers, Column::of<bool>(),
         texts,   texts,   texts,   blobs,   blobs,   blobs};
     const std::string& key = session_.hash_key();
-    for (const auto& [player, signal] : waiting_) {
+    for (auto& [player, signal] : waiting_) {
+        if (signal.pending_signature) signal.signature = signal.pending_signature->signature();
         const auto evidence = signal.evidence_hash ? from_hex(*signal.evidence_hash) : std::nullopt;
         Column* column = columns.data();
         for (const Value& value : std::initializer_list<Value>{

@@ -18,7 +18,7 @@ public:
     std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
     std::vector<Gap> gaps(PlayerKey player, std::int64_t after, std::int64_t through);
 
-    void append(PlayerKey player, const StoredSignal& signal);
+    void append(PlayerKey player, StoredSignal signal);
     void skip(PlayerKey player, Gap gap);
     void prune(PlayerKey player, const StoredSignal& signal);
 

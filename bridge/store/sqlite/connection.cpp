@@ -96,9 +96,13 @@ std::int64_t Connection::last_row_id() const {
     return sqlite3_last_insert_rowid(handle_);
 }
 
+bool Connection::is_in_transaction() const {
+    return sqlite3_get_autocommit(handle_) == 0;
+}
+
 void Connection::rollback() noexcept {
     // After some failures SQLite has already rolled back.
-    if (sqlite3_get_autocommit(handle_) == 0) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+    if (is_in_transaction()) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
 void Connection::copy_to(Connection& target,

@@ -105,6 +105,7 @@ public:
     /// Several statements that take no argument.
     void run_script(const std::string& sql);
     std::int64_t last_row_id() const;
+    bool is_in_transaction() const;
     void rollback() noexcept;
     /// Copies the database, as the open transaction sees it, into an empty one. Reports pages as it goes.
     void copy_to(Connection& target,

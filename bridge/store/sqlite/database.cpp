@@ -242,14 +242,15 @@ public:
         return memory().signals.find(player, dedupe_key);
     }
 
-    void append_signal(const Player& player, const StoredSignal& signal) override {
+    void append_signal(const Player& player, StoredSignal signal) override {
         Player* cached = cached_player(player);
         const std::int64_t last_sequence =
             cached ? cached->last_sequence : memory().signals.last_sequence(player.key);
         if (signal.sequence != last_sequence + 1)
             throw std::logic_error("a signal was appended out of sequence");
-        memory().signals.append(player.key, signal);
         if (cached) cached->last_sequence = signal.sequence;
+        memory().signals.append(player.key, std::move(signal));
+        if (!connection_.is_in_transaction()) memory().signals.flush();
     }
 
     std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,

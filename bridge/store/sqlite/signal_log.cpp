@@ -11,6 +11,7 @@ namespace {
 
 // Keeps the scan of one player's entries short, and so the work of indexing them.
 constexpr std::size_t entries_per_player_max = 64;
+constexpr std::size_t waiting_rows_max = 4096;
 
 }  // namespace
 
@@ -120,6 +121,7 @@ void SignalLog::skip_to(PlayerKey player, std::int64_t sequence) {
 }
 
 void SignalLog::prune(PlayerKey player, const StoredSignal& signal) {
+    flush();
     index(player);
     const std::int64_t position = connection_.integer(
         "DELETE FROM signals_by_sequence WHERE player = ? AND sequence = ? RETURNING position", player,
@@ -144,7 +146,22 @@ void SignalLog::add_gap(PlayerKey player, Gap gap) {
     connection_.execute("REPLACE INTO gaps VALUES (?, ?, ?)", player, gap.last, gap.first);
 }
 
-void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
+void SignalLog::append(PlayerKey player, StoredSignal signal) {
+    const bool is_signed = !signal.pending_signature;
+    const Entry entry{++last_position_, signal.sequence, dedupe_hash(hash_key_, signal.dedupe_key)};
+    waiting_.emplace_back(player, std::move(signal));
+    if (remember(player, entry) >= entries_per_player_max) index(player);
+    if (is_signed || waiting_.size() >= waiting_rows_max) flush();
+}
+
+void SignalLog::flush() {
+    std::int64_t position = last_position_ - std::ssize(waiting_);
+    for (auto& [player, signal] : waiting_) insert(++position, player, signal);
+    waiting_.clear();
+}
+
+void SignalLog::insert(std::int64_t position, PlayerKey player, StoredSignal& signal) {
+    if (signal.pending_signature) signal.signature = signal.pending_signature->signature();
     const auto evidence = signal.evidence_hash ? from_hex(*signal.evidence_hash) : std::nullopt;
     connection_.execute(
         "INSERT INTO signals (position, player, sequence, id, name, source, dedupe_key, received_at, "
@@ -152,15 +169,14 @@ void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
         "expires_at, evidence_hash, signature, signed_as, checksum, is_broadcast) VALUES (?, ?, ?, ?, ?, ?, "
         "?, ?, ?, ?, ?, ?, "
         "?, ?, ?)",
-        ++last_position_, player, signal.sequence, signal.id, signal.name, signal.source, signal.dedupe_key,
+        position, player, signal.sequence, signal.id, signal.name, signal.source, signal.dedupe_key,
         signal.received_at_ms, signal.occurred_at_ms, signal.expires_at_ms,
         evidence ? std::optional(Blob{*evidence}) : std::nullopt, Blob{signal.signature}, signal.signed_as,
         signal_checksum(hash_key_, player, signal), signal.is_broadcast ? 1 : 0);
-    remember(player, {last_position_, signal.sequence, dedupe_hash(hash_key_, signal.dedupe_key)});
-    if (recent_entries(player).size() >= entries_per_player_max) index(player);
 }
 
 void SignalLog::erase(PlayerKey player) {
+    flush();
     index(player);
     connection_.execute(
         "DELETE FROM signals WHERE position IN (SELECT position FROM signals_by_sequence WHERE player = ?)",
@@ -175,6 +191,7 @@ void SignalLog::settle() {
     const std::int64_t window_start = last_position_ - window_;
     while (!oldest_first_.empty() && oldest_first_.begin()->first <= window_start)
         index(oldest_first_.begin()->second);
+    flush();  // Last, so that other cores have had longest to sign.
 
     // A mark that lags only makes opening read a little more, and moving it costs a page.
     if (window_start - indexed_through_ <= window_ / 16) return;
@@ -182,10 +199,11 @@ void SignalLog::settle() {
     connection_.execute("UPDATE store SET indexed_through = ?", indexed_through_);
 }
 
-void SignalLog::remember(PlayerKey player, const Entry& entry) {
+std::size_t SignalLog::remember(PlayerKey player, const Entry& entry) {
     auto& entries = recent_[player];
     if (entries.empty()) oldest_first_.emplace_hint(oldest_first_.end(), entry.position, player);
     entries.push_back(entry);
+    return entries.size();
 }
 
 const std::vector<SignalLog::Entry>& SignalLog::recent_entries(PlayerKey player) const {
@@ -214,6 +232,7 @@ std::int64_t SignalLog::last_indexed_sequence(PlayerKey player) {
 }
 
 std::optional<SignalLog::Row> SignalLog::row_at(std::int64_t position) {
+    flush();
     Rows row = connection_.query(
         "SELECT id, name, source, dedupe_key, received_at, occurred_at, expires_at, evidence_hash, sequence, "
         "is_broadcast, signature, signed_as, checksum FROM signals WHERE position = ?",

@@ -31,7 +31,9 @@ public:
 
     void skip_to(PlayerKey player, std::int64_t sequence);
     void prune(PlayerKey player, const StoredSignal& signal);
-    void append(PlayerKey player, const StoredSignal& signal);
+    /// The row waits in memory until `flush`, or until something needs it.
+    void append(PlayerKey player, StoredSignal signal);
+    void flush();
     void erase(PlayerKey player);
     /// Indexes what has left the window. Call it before each commit.
     void settle();
@@ -48,8 +50,10 @@ private:
         std::int64_t checksum;
     };
 
+    void insert(std::int64_t position, PlayerKey player, StoredSignal& signal);
     void add_gap(PlayerKey player, Gap gap);
-    void remember(PlayerKey player, const Entry& entry);
+    /// Returns how many entries of the player are now in memory.
+    std::size_t remember(PlayerKey player, const Entry& entry);
     const std::vector<Entry>& recent_entries(PlayerKey player) const;
     void index(PlayerKey player);
     std::int64_t last_indexed_sequence(PlayerKey player);
@@ -62,6 +66,8 @@ private:
     std::int64_t last_position_ = 0;
     /// Spares each proposal a query in a store that has never been pruned.
     bool has_pruned_keys_ = false;
+    /// The rows up to `last_position_`.
+    std::vector<std::pair<PlayerKey, StoredSignal>> waiting_;
     std::unordered_map<PlayerKey, std::vector<Entry>> recent_;
     /// The players in `recent_`, by the position of their first entry.
     std::map<std::int64_t, PlayerKey> oldest_first_;
