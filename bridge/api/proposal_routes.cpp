@@ -51,7 +51,9 @@ public:
         });
     }
 
-    bool forecast(const Call& call, Footprint& footprint) const {
+    bool forecast(const Call& call, const ConnectorToken& token, Footprint& footprint) const {
+        for (const std::string& id : token.revocation_ids())
+            footprint.revocation_ids.emplace(call.settings().tenant(), id);
         return refusal_ || add_to_footprint(proposal_, call.settings().tenant(), footprint);
     }
 
@@ -99,8 +101,9 @@ Task<Response> propose_one(const Call& call, const Json& body, std::string_view 
     const auto token = call.site.verified_token(token_text);
     submission.authorise(token, call.token_context());
     if (!submission.refusal()) {
-        co_await call.write([&](const Ledger& ledger) { submission.record(ledger, *token); },
-                            [&](Footprint& footprint) { return submission.forecast(call, footprint); });
+        co_await call.write(
+            [&](const Ledger& ledger) { submission.record(ledger, *token); },
+            [&](Footprint& footprint) { return submission.forecast(call, *token, footprint); });
     }
     submission.announce(call);
     if (submission.refusal()) throw Refusal(*submission.refusal());
@@ -176,7 +179,8 @@ Task<Response> post_batch(const Call& call) {
     };
     const auto forecast = [&](Footprint& footprint) {
         bool is_complete = true;
-        for (const Submission& submission : submissions) is_complete &= submission.forecast(call, footprint);
+        for (const Submission& submission : submissions)
+            is_complete &= submission.forecast(call, *token, footprint);
         return is_complete;
     };
     co_await call.write(record, forecast);

@@ -13,6 +13,14 @@ class PendingSignature;
 /// The store's own number for a player. It is unique across tenants and never used again.
 using PlayerKey = std::int64_t;
 
+/// Stands for a tenant's player or token in a table in memory. A tenant's id holds no slash.
+inline std::string scoped_id(std::string_view tenant_id, std::string_view id) {
+    std::string scoped;
+    scoped.reserve(tenant_id.size() + 1 + id.size());
+    scoped.append(tenant_id).append("/").append(id);
+    return scoped;
+}
+
 struct Player {
     PlayerKey key = 0;
     std::string tenant_id;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Footprint {
 
     std::vector<Offer> offers;
     std::vector<std::string_view> capability_hashes;
+    /// Each with its tenant.
+    std::set<std::pair<std::string_view, std::string_view>> revocation_ids;
     /// The operations change nothing but what belongs to the players whom these lead to. Other instances
     /// may then write to other players meanwhile.
     bool is_complete = false;

@@ -24,6 +24,7 @@ constexpr int listener_ping_ms = 2000;
 constexpr int listener_answer_ms_max = 3000;
 constexpr int listener_retry_ms = 500;
 constexpr std::int64_t trimming_interval_ms = 5000;
+constexpr std::int64_t counting_interval_ms = 2000;
 
 bool has_content(const News& news) {
     return !news.last_sequences.empty() || !news.lost_links.empty() || !news.due_times.empty() ||
@@ -136,7 +137,7 @@ void Cluster::before_commit() {
     if (!has_content(outgoing_)) return;
     connect_().execute("INSERT INTO news (author, content) VALUES ($1, $2)", author_,
                        Bytes{news_text(std::exchange(outgoing_, {}))});
-    should_notify_ = true;
+    should_notify_ = !is_alone_;
 }
 
 // Inside the transaction, NOTIFY would make every commit of the database wait for this one's sync.
@@ -151,6 +152,8 @@ void Cluster::after_commit() noexcept try {
 
 void Cluster::on_new_session() {
     author_ = to_hex(random_bytes(8));
+    is_alone_ = false;
+    counted_at_ms_ = steady_clock_ms();
     snapshot_.reset();
     led_tenants_.clear();
 }
@@ -169,6 +172,7 @@ News Cluster::read_news() {
             "DELETE FROM news WHERE transaction = ANY (ARRAY(SELECT transaction FROM news "
             "WHERE at < now() - interval '1 minute' LIMIT 50000 FOR UPDATE SKIP LOCKED))");
     }
+    if (steady_clock_ms() - counted_at_ms_ > counting_interval_ms) count_instances();
     News news{.is_incomplete = !snapshot_};
     Rows rows = connection.query(
         "SELECT true, convert_to(pg_current_snapshot()::text, 'UTF8') "
@@ -184,7 +188,17 @@ News Cluster::read_news() {
             add_news(news, parse_json(rows.take_string()));
         }
     }
+    if (news.has_new_settings || !news.last_sequences.empty()) is_alone_ = false;
     return news;
+}
+
+void Cluster::count_instances() {
+    counted_at_ms_ = steady_clock_ms();
+    is_alone_ = connect_().integer(
+                    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = $1::int::oid "
+                    "AND objid = $2::int::oid AND objsubid = 2 AND pid <> pg_backend_pid() "
+                    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+                    locks::lock_space, locks::in_use) == 0;
 }
 
 void Cluster::note_usage(Allowance allowance, std::string_view tenant_id, std::string_view key) {

@@ -36,6 +36,8 @@ public:
 private:
     class Listener;
 
+    void count_instances();
+
     std::string url_;
     std::function<Connection&()> connect_;
     std::function<void()> on_news_;
@@ -45,6 +47,9 @@ private:
     std::string author_;
     News outgoing_;
     bool should_notify_ = false;
+    /// No other instance was connected at the last count. A newcomer announces itself.
+    bool is_alone_ = false;
+    std::int64_t counted_at_ms_ = 0;
     /// Of the last reading in this session.
     std::optional<std::string> snapshot_;
     std::int64_t trimmed_at_ms_ = 0;

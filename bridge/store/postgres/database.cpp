@@ -82,7 +82,7 @@ public:
     void touch() override { sql().execute("UPDATE store SET touches = touches + 1"); }
 
     std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) override {
-        const auto known = memo().player_keys.find({std::string(tenant_id), std::string(id)});
+        const auto known = memo().player_keys.find(scoped_id(tenant_id, id));
         if (known != memo().player_keys.end())
             return known->second == 0 ? std::nullopt : find_player(known->second);
         return player_in(
@@ -104,7 +104,7 @@ public:
     }
 
     PlayerKey add_player(const Player& player) override {
-        memo().player_keys.erase({player.tenant_id, player.id});
+        memo().player_keys.erase(scoped_id(player.tenant_id, player.id));
         return sql().integer(
             "INSERT INTO players VALUES (DEFAULT, $1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING key",
             player.tenant_id, player.id, player.game_id, player.session_id, player.name, player.origin,
@@ -126,6 +126,7 @@ public:
     }
 
     void erase_player(const Player& player) override {
+        session_.player_keys.erase(scoped_id(player.tenant_id, player.id));
         Connection& erasing = connection();
         for (const char* statement :
              {"DELETE FROM signals WHERE player = $1", "DELETE FROM gaps WHERE player = $1",
@@ -210,7 +211,7 @@ public:
     }
 
     bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) override {
-        std::pair<std::string, std::string> token(tenant_id, revocation_id);
+        std::string token = scoped_id(tenant_id, revocation_id);
         if (const auto known = memo().revocations.find(token); known != memo().revocations.end())
             return known->second;
         const bool is_revoked =
@@ -232,7 +233,7 @@ public:
 
     void expect_recipients(const std::vector<PlayerKey>& players, std::string_view dedupe_key) override {
         auto keys = Column::of<std::int64_t>();
-        std::vector<std::pair<PlayerKey, std::string_view>> dedupe_keys;
+        SignalTable::Keys dedupe_keys;
         for (const PlayerKey player : players) {
             keys.add(player);
             dedupe_keys.emplace_back(player, dedupe_key);
@@ -240,10 +241,11 @@ public:
         }
         sql().ask("SELECT * FROM players WHERE key = ANY ($1)", keys);
         sql().ask("SELECT * FROM capabilities WHERE player = ANY ($1) ORDER BY expires_at", keys);
+        signals_.ask_for_keys(dedupe_keys);
         for (Rows rows = sql().answer(); rows.next();) remember(take_player(rows));
         for (Capability& capability : capabilities_in(sql().answer()))
             memo().capabilities_by_player[capability.player].push_back(std::move(capability));
-        signals_.expect(dedupe_keys);
+        signals_.take_keys(dedupe_keys);
     }
 
     void append_signal(const Player& player, StoredSignal signal) override {
@@ -289,7 +291,7 @@ private:
 
     // What memory holds is newer than the row, whose last sequence may still be on its way.
     Player& remember(Player player) {
-        memo().player_keys[{player.tenant_id, player.id}] = player.key;
+        memo().player_keys[scoped_id(player.tenant_id, player.id)] = player.key;
         return memo().players.try_emplace(player.key, std::move(player)).first->second;
     }
 
@@ -308,46 +310,87 @@ private:
         memo().capabilities_by_player.erase(player);
     }
 
+    // One round trip, once the players' keys are known. Each statement after the one that locks sees what the
+    // holder of an awaited lock has committed.
     void fetch(const Footprint& footprint) {
         if (footprint.offers.empty() && footprint.capability_hashes.empty()) return;
-        auto ids = Column::of<std::string_view>();
-        for (const Footprint::Offer& offer : footprint.offers) ids.add(offer.player_id);
+        const SignalTable::Keys dedupe_keys = keys_of(footprint.offers);
+        auto players = Column::of<std::int64_t>();
+        for (const auto& offered : dedupe_keys) players.add(offered.first);
         auto hashes = Column::of<Bytes>();
         for (const std::string_view hash : footprint.capability_hashes) hashes.add(Bytes{hash});
-        ask_for_players(ids, hashes, !footprint.capability_hashes.empty());
-        // Each later statement sees what the holder of an awaited lock has committed.
-        if (!footprint.capability_hashes.empty())
-            sql().ask("SELECT * FROM capabilities WHERE hash = ANY ($1)", hashes);
+        auto revocation_ids = Column::of<std::string_view>();
+        for (const auto& token : footprint.revocation_ids) revocation_ids.add(token.second);
+
+        const bool has_links = !footprint.capability_hashes.empty();
+        const bool has_tokens = !footprint.revocation_ids.empty();
+        ask_for_players(players, has_links ? &hashes : nullptr);
+        if (has_links) sql().ask("SELECT * FROM capabilities WHERE hash = ANY ($1)", hashes);
+        if (has_tokens)
+            sql().ask("SELECT * FROM revoked_tokens WHERE revocation_id = ANY ($1)", revocation_ids);
+        signals_.ask_for_keys(dedupe_keys);
 
         for (Rows rows = sql().answer(); rows.next();) remember(take_player(rows));
-        if (!footprint.capability_hashes.empty()) {
-            for (const std::string_view hash : footprint.capability_hashes)
-                memo().capabilities.emplace(hash, std::nullopt);
-            for (const Capability& capability : capabilities_in(sql().answer()))
-                memo().capabilities[capability.hash] = capability;
-        }
-        std::vector<std::pair<PlayerKey, std::string_view>> dedupe_keys;
-        for (const Footprint::Offer& offer : footprint.offers) {
-            const PlayerKey player =
-                memo().player_keys[{std::string(offer.tenant_id), std::string(offer.player_id)}];
-            if (player != 0) dedupe_keys.emplace_back(player, offer.dedupe_key);
-        }
-        signals_.expect(dedupe_keys);
+        // Whoever is not among them does not exist.
+        for (const Footprint::Offer& offer : footprint.offers)
+            memo().player_keys.try_emplace(scoped_id(offer.tenant_id, offer.player_id), 0);
+        if (has_links) take_capabilities(footprint.capability_hashes);
+        if (has_tokens) take_revocations(footprint);
+        signals_.take_keys(dedupe_keys);
     }
 
-    void ask_for_players(const Column& ids, const Column& hashes, bool has_hashes) {
-        // Adding 0 makes the planner sort the rows that it finds, rather than walk the primary key.
-        if (!has_hashes && session_.is_writing())
-            return sql().ask("SELECT * FROM players WHERE id = ANY ($1) ORDER BY key + 0 FOR NO KEY UPDATE",
-                             ids);
-        sql().ask(
-            session_.is_writing()
-                ? "SELECT * FROM players WHERE key = ANY (ARRAY(SELECT key FROM players WHERE id = ANY ($1) "
-                  "UNION ALL SELECT player FROM capabilities WHERE hash = ANY ($2))) ORDER BY key FOR NO KEY "
-                  "UPDATE"
-                : "SELECT * FROM players WHERE key = ANY (ARRAY(SELECT key FROM players WHERE id = ANY ($1) "
-                  "UNION ALL SELECT player FROM capabilities WHERE hash = ANY ($2)))",
-            ids, hashes);
+    SignalTable::Keys keys_of(const std::vector<Footprint::Offer>& offers) {
+        SignalTable::Keys keys;
+        std::vector<const Footprint::Offer*> strangers;
+        auto ids = Column::of<std::string_view>();
+        for (const Footprint::Offer& offer : offers) {
+            if (const PlayerKey* key =
+                    session_.player_keys.find(scoped_id(offer.tenant_id, offer.player_id))) {
+                keys.emplace_back(*key, offer.dedupe_key);
+            } else {
+                strangers.push_back(&offer);
+                ids.add(offer.player_id);
+            }
+        }
+        if (strangers.empty()) return keys;
+        std::unordered_map<std::string, PlayerKey> found;
+        Rows rows = sql().query("SELECT tenant_id || '/' || id, key FROM players WHERE id = ANY ($1)", ids);
+        while (rows.next()) {
+            const std::string id = rows.take_string();
+            session_.player_keys.put(id, found[id] = rows.take_integer());
+        }
+        for (const Footprint::Offer* offer : strangers) {
+            const auto key = found.find(scoped_id(offer->tenant_id, offer->player_id));
+            if (key != found.end()) keys.emplace_back(key->second, offer->dedupe_key);
+        }
+        return keys;
+    }
+
+    void ask_for_players(const Column& keys, const Column* capability_hashes) {
+        if (!capability_hashes)
+            return sql().ask("SELECT * FROM players WHERE key = ANY ($1) ORDER BY key FOR NO KEY UPDATE",
+                             keys);
+        sql().ask(session_.is_writing()
+                      ? "SELECT * FROM players WHERE key = ANY ($1 || ARRAY(SELECT player FROM capabilities "
+                        "WHERE hash = ANY ($2))) ORDER BY key FOR NO KEY UPDATE"
+                      : "SELECT * FROM players WHERE key = ANY ($1 || ARRAY(SELECT player FROM capabilities "
+                        "WHERE hash = ANY ($2)))",
+                  keys, *capability_hashes);
+    }
+
+    void take_capabilities(const std::vector<std::string_view>& hashes) {
+        for (const std::string_view hash : hashes) memo().capabilities.emplace(hash, std::nullopt);
+        for (const Capability& capability : capabilities_in(sql().answer()))
+            memo().capabilities[capability.hash] = capability;
+    }
+
+    void take_revocations(const Footprint& footprint) {
+        for (const auto& [tenant_id, id] : footprint.revocation_ids)
+            memo().revocations[scoped_id(tenant_id, id)] = false;
+        for (Rows rows = sql().answer(); rows.next();) {
+            const std::string tenant_id = rows.take_string();
+            memo().revocations[scoped_id(tenant_id, rows.take_string())] = true;
+        }
     }
 
     Session session_;

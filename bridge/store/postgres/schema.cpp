@@ -68,7 +68,7 @@ CREATE INDEX pairings_by_player ON pairings (player) WHERE player IS NOT NULL;
 CREATE TABLE revoked_tokens (
     tenant_id     text COLLATE "C" NOT NULL,
     revocation_id text COLLATE "C" NOT NULL,
-    PRIMARY KEY (tenant_id, revocation_id)
+    PRIMARY KEY (revocation_id, tenant_id)
 );
 
 CREATE TABLE signals (

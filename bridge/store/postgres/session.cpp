@@ -41,6 +41,7 @@ Connection& Session::connection() {
 // Since the last session the store may have been restored, or migrated by a newer release.
 void Session::connect() {
     memo = {};
+    player_keys.clear();
     cluster.on_new_session();
     connection_.open();
     if (role_ == Role::instance && connection_.integer("SELECT pg_try_advisory_lock_shared($1::int, $2::int)",

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "reality/bridge/store/postgres/cluster.hpp"
+#include "reality/config/traffic/lru_cache.hpp"
 
 namespace reality::postgres {
 
@@ -16,12 +17,12 @@ struct KnownKey {
 /// holds the locks that keep it true.
 struct Memo {
     std::unordered_map<PlayerKey, Player> players;
-    /// By tenant and id. 0 for a player who does not exist.
-    std::map<std::pair<std::string, std::string>, PlayerKey> player_keys;
+    /// By `scoped_id`. 0 for a player who does not exist.
+    std::unordered_map<std::string, PlayerKey> player_keys;
     std::map<std::string, std::optional<Capability>, std::less<>> capabilities;
     std::unordered_map<PlayerKey, std::vector<Capability>> capabilities_by_player;
     std::map<std::pair<PlayerKey, std::string>, KnownKey> dedupe_keys;
-    std::map<std::pair<std::string, std::string>, bool> revocations;
+    std::unordered_map<std::string, bool> revocations;
     std::map<std::string, std::int64_t, std::less<>> scheduled_counts;
 };
 
@@ -43,6 +44,8 @@ public:
     const std::string& sender_key(std::string_view tenant_id);
 
     Memo memo;
+    /// By `scoped_id`. Only a restore gives an id another key, and no session outlasts one.
+    LruCache<PlayerKey> player_keys{32768};
     Cluster cluster;
 
 private:

@@ -27,12 +27,14 @@ StoredSignal take_signal_content(Rows& row) {
 const KnownKey& SignalTable::look_up(PlayerKey player, std::string_view dedupe_key) {
     auto& known = session_.memo.dedupe_keys;
     const std::pair key(player, std::string(dedupe_key));
-    if (!known.contains(key)) expect({{player, dedupe_key}});
+    if (const auto found = known.find(key); found != known.end()) return found->second;
+    ask_for_keys({{player, dedupe_key}});
+    take_keys({{player, dedupe_key}});
     if (session_.is_writing()) return known.at(key);
     return fetched_ = std::move(known.extract(key).mapped());
 }
 
-void SignalTable::expect(const std::vector<std::pair<PlayerKey, std::string_view>>& keys) {
+void SignalTable::ask_for_keys(const Keys& keys) {
     if (keys.empty()) return;
     flush();
     auto players = Column::of<std::int64_t>();
@@ -43,14 +45,23 @@ void SignalTable::expect(const std::vector<std::pair<PlayerKey, std::string_view
         hashes.add(std::int64_t{dedupe_hash(session_.hash_key(), dedupe_key)});
         texts.add(Bytes{dedupe_key});
     }
-    Rows rows = session_.connection().query(
-        "SELECT k.player, k.key, f.id, f.sequence FROM unnest($1, $2, $3) AS k (player, hash, key), LATERAL ("
+    // EXISTS is judged once, and spares each key the two tables that are usually empty.
+    session_.connection().ask(
+        "SELECT k.player, k.key, f.id, f.sequence "
+        "FROM (SELECT unnest($1) AS player, unnest($2) AS hash, unnest($3) AS key) k, LATERAL ("
         "SELECT id, sequence FROM signals "
         "WHERE (player << 32) + key_hash = (k.player << 32) + k.hash AND player + 0 = k.player "
         "AND dedupe_key = k.key "
-        "UNION ALL SELECT id, sequence FROM pruned_keys WHERE player = k.player AND dedupe_key = k.key "
-        "UNION ALL SELECT id, NULL FROM scheduled WHERE player = k.player AND dedupe_key = k.key LIMIT 2) f",
+        "UNION ALL SELECT id, sequence FROM pruned_keys "
+        "WHERE EXISTS (SELECT FROM pruned_keys) AND player = k.player AND dedupe_key = k.key "
+        "UNION ALL SELECT id, NULL FROM scheduled "
+        "WHERE EXISTS (SELECT FROM scheduled) AND player = k.player AND dedupe_key = k.key OFFSET 0) f",
         players, hashes, texts);
+}
+
+void SignalTable::take_keys(const Keys& keys) {
+    if (keys.empty()) return;
+    Rows rows = session_.connection().answer();
     auto& known = session_.memo.dedupe_keys;
     for (const auto& [player, dedupe_key] : keys) known[{player, std::string(dedupe_key)}] = {};
     while (rows.next()) {

@@ -10,11 +10,14 @@ StoredSignal take_signal_content(Rows& row);
 /// The signals and the gaps. New rows wait in memory, and go in as one statement.
 class SignalTable {
 public:
+    using Keys = std::vector<std::pair<PlayerKey, std::string_view>>;
+
     explicit SignalTable(Session& session) : session_(session) {}
 
     const KnownKey& look_up(PlayerKey player, std::string_view dedupe_key);
-    /// Fetches what all these keys stand for, in one query.
-    void expect(const std::vector<std::pair<PlayerKey, std::string_view>>& keys);
+    /// Queues one query for what all these keys stand for. `take_keys` puts its answer in the memo.
+    void ask_for_keys(const Keys& keys);
+    void take_keys(const Keys& keys);
     std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
     std::vector<Gap> gaps(PlayerKey player, std::int64_t after, std::int64_t through);
 

@@ -12,10 +12,6 @@
 namespace reality::sqlite {
 namespace {
 
-std::string tenant_scoped(std::string_view tenant_id, std::string_view name) {
-    return std::string(tenant_id).append("/").append(name);
-}
-
 Capability take_capability(Rows& row) {
     return {.hash = row.take_string(),
             .player = row.take_integer(),
@@ -83,11 +79,11 @@ public:
     void touch() override { connection_.execute("UPDATE store SET touches = touches + 1"); }
 
     std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) override {
-        const std::string scoped_id = tenant_scoped(tenant_id, id);
-        if (const Player* cached = memory().players.find(scoped_id)) return *cached;
+        const std::string scoped = scoped_id(tenant_id, id);
+        if (const Player* cached = memory().players.find(scoped)) return *cached;
         auto player = find_player(
             connection_.integer("SELECT key FROM players WHERE tenant_id = ? AND id = ?", tenant_id, id));
-        if (player) memory().players.put(scoped_id, *player);
+        if (player) memory().players.put(scoped, *player);
         return player;
     }
 
@@ -147,7 +143,7 @@ public:
 
     void erase_player(const Player& player) override {
         memory().signals.erase(player.key);
-        memory().players.erase(tenant_scoped(player.tenant_id, player.id));
+        memory().players.erase(scoped_id(player.tenant_id, player.id));
         connection_.execute("DELETE FROM capabilities WHERE player = ?", player.key);
         connection_.execute("DELETE FROM pairings WHERE player = ?", player.key);
         connection_.execute("DELETE FROM senders WHERE player = ?", player.key);
@@ -230,11 +226,11 @@ public:
 
     bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) override {
         const auto& revoked = memory().revoked_tokens;
-        return !revoked.empty() && revoked.contains(tenant_scoped(tenant_id, revocation_id));
+        return !revoked.empty() && revoked.contains(scoped_id(tenant_id, revocation_id));
     }
 
     void revoke_token(std::string_view tenant_id, std::string_view revocation_id) override {
-        memory().revoked_tokens.insert(tenant_scoped(tenant_id, revocation_id));
+        memory().revoked_tokens.insert(scoped_id(tenant_id, revocation_id));
         connection_.execute("INSERT OR IGNORE INTO revoked_tokens VALUES (?, ?)", tenant_id, revocation_id);
     }
 
@@ -260,7 +256,7 @@ public:
 
     void skip_to(const Player& player, std::int64_t last_sequence) override {
         memory().signals.skip_to(player.key, last_sequence);
-        memory().players.erase(tenant_scoped(player.tenant_id, player.id));
+        memory().players.erase(scoped_id(player.tenant_id, player.id));
     }
 
     std::vector<Gap> gaps_of(PlayerKey player, std::int64_t after, std::int64_t through) override {
@@ -286,7 +282,7 @@ private:
     }
 
     Player* cached_player(const Player& player) {
-        return memory().players.find(tenant_scoped(player.tenant_id, player.id));
+        return memory().players.find(scoped_id(player.tenant_id, player.id));
     }
 
     std::optional<FileLock> lock_;
