@@ -10,6 +10,7 @@
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/tests/support/socket.hpp"
+#include "reality/tests/support/test.hpp"
 
 namespace reality::test {
 namespace {
@@ -68,7 +69,7 @@ PostgresServer::~PostgresServer() {
 }
 
 void PostgresServer::start() {
-    const std::vector<std::string> command{REALITY_SOURCE_DIR "/scripts/postgres.sh", files_.path(),
+    const std::vector<std::string> command{source_path("scripts/postgres.sh"), files_.path(),
                                            std::to_string(port_), "--fsync=off", "--shared_buffers=16MB"};
     process_ = std::make_unique<Process>(command);
     const auto is_ready = [&] { return process_->errors().find("ready to accept") != std::string::npos; };

@@ -11,7 +11,7 @@ Instances::Instances(BridgeSetup setup) {
     third = first->copy();
 }
 
-void Instances::start_two() {
+void Instances::start_two() const {
     first->start();
     REQUIRE(eventually([&] { return has_logged(*first, "lead.taken"); }));
     second->start();

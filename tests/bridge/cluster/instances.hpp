@@ -12,7 +12,7 @@ struct Instances {
     explicit Instances(BridgeSetup setup = {.limits = without_quotas()});
 
     /// Starts `first`, waits until it leads, and starts `second`.
-    void start_two();
+    void start_two() const;
     /// Sets a member of every config.json.
     void set_config(const std::string& member, const Json& value) const;
 

@@ -49,8 +49,8 @@ void pass_to(int socket, const std::string& bytes) {
 
 }  // namespace
 
-Relay::Relay(const std::string& database_url)
-    : acceptor_(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)), url_(database_url) {
+Relay::Relay(std::string database_url)
+    : acceptor_(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)), url_(std::move(database_url)) {
     sockaddr_in address = relay_address(0);
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);

@@ -10,7 +10,7 @@ namespace reality::test {
 /// The network between one instance and its database, which a test can make fail at a chosen byte.
 class Relay {
 public:
-    explicit Relay(const std::string& database_url);
+    explicit Relay(std::string database_url);
     Relay(const Relay&) = delete;
     Relay& operator=(const Relay&) = delete;
     ~Relay();

@@ -208,7 +208,7 @@ TEST_CASE("instances that start together on an empty database migrate it once") 
 }
 
 TEST_CASE("batches that name the same players in opposite orders do not deadlock") {
-    constexpr int rounds = 30;
+    constexpr std::int64_t rounds = 30;
     Instances all;
     all.start_two();
     std::vector<PairedPlayer> players(12);
@@ -236,7 +236,7 @@ TEST_CASE("batches that name the same players in opposite orders do not deadlock
                                 std::vector(players.rbegin(), players.rend()));
     CHECK(accepted_by(all.first.get(), players) + backwards.get() == 3 * rounds * std::ssize(players));
     for (const PairedPlayer& player : players)
-        CHECK(all.first->poll(player).json["sequences"] == Json::array_of(sequences_from(1, 3L * rounds)));
+        CHECK(all.first->poll(player).json["sequences"] == Json::array_of(sequences_from(1, 3 * rounds)));
     CHECK_FALSE(has_logged(*all.first, "store.failed"));
     CHECK_FALSE(has_logged(*all.second, "store.failed"));
 }
