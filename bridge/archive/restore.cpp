@@ -128,7 +128,7 @@ private:
                         const std::vector<std::string>& held) const {
         const auto clash = std::ranges::find_first_of(incoming, held);
         if (clash != incoming.end())
-            throw Error(plan_.store_path + ": already holds tenant " + in_quotes(*clash) +
+            throw Error(plan_.store_name + ": already holds tenant " + in_quotes(*clash) +
                         "; --force replaces it");
     }
 

@@ -9,6 +9,8 @@ inline constexpr std::int64_t skip_default = 100;
 struct RestorePlan {
     std::string backup_path;
     std::string store_path;
+    /// What messages call the store, of which `store_path` may be a scratch copy.
+    std::string store_name;
     /// Where the present store is saved before it is replaced. Absent for a merge.
     std::optional<std::string> safety_path;
     /// Lets a merge replace the tenants that the store already holds.

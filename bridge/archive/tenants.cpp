@@ -29,11 +29,16 @@ INSERT INTO main.history SELECT * FROM source.history;
 REPLACE INTO main.marks SELECT * FROM source.marks;
 )sql";
 
-}  // namespace
+constexpr auto tenant_erasures = {
+    "DELETE FROM history WHERE tenant_id = $1",     "DELETE FROM scheduled WHERE tenant_id = $1",
+    "DELETE FROM pairings WHERE tenant_id = $1",    "DELETE FROM revoked_tokens WHERE tenant_id = $1",
+    "DELETE FROM checkpoints WHERE tenant_id = $1", "DELETE FROM marks WHERE tenant_id = $1",
+    "DELETE FROM sender_keys WHERE tenant_id = $1"};
 
-std::vector<std::string> tenants_in(sqlite::StoreFile& store) {
+template <typename Connection>
+std::vector<std::string> tenants_through(Connection& connection) {
     std::vector<std::string> ids;
-    sqlite::Rows rows = store.connection().query(
+    auto rows = connection.query(
         "SELECT tenant_id FROM players UNION SELECT tenant_id FROM pairings "
         "UNION SELECT tenant_id FROM revoked_tokens UNION SELECT tenant_id FROM checkpoints "
         "UNION SELECT tenant_id FROM history UNION SELECT tenant_id FROM scheduled "
@@ -41,6 +46,16 @@ std::vector<std::string> tenants_in(sqlite::StoreFile& store) {
     while (rows.next()) ids.push_back(rows.take_string());
     std::ranges::sort(ids);
     return ids;
+}
+
+}  // namespace
+
+std::vector<std::string> tenants_in(sqlite::StoreFile& store) {
+    return tenants_through(store.connection());
+}
+
+std::vector<std::string> tenants_in(postgres::Connection& store) {
+    return tenants_through(store);
 }
 
 void for_each_player(Tables& tables, std::string_view tenant_id,
@@ -68,17 +83,29 @@ void for_each_range(
 
 std::int64_t erase_tenant(sqlite::StoreFile& store, std::string_view tenant_id) {
     store.begin();
-    for (const char* sql :
-         {"DELETE FROM history WHERE tenant_id = ?", "DELETE FROM scheduled WHERE tenant_id = ?",
-          "DELETE FROM pairings WHERE tenant_id = ?", "DELETE FROM revoked_tokens WHERE tenant_id = ?",
-          "DELETE FROM checkpoints WHERE tenant_id = ?", "DELETE FROM marks WHERE tenant_id = ?",
-          "DELETE FROM sender_keys WHERE tenant_id = ?"})
-        store.connection().execute(sql, tenant_id);
+    for (const char* sql : tenant_erasures) store.connection().execute(sql, tenant_id);
     std::int64_t players = 0;
     for_each_player(store, tenant_id, [&](const Player& player) {
         store.erase_player(player);
         ++players;
     });
+    store.commit();
+    return players;
+}
+
+std::int64_t erase_tenant(postgres::SharedStore& store, std::string_view tenant_id) {
+    store.begin();
+    postgres::Connection& connection = store.connection();
+    for (const char* sql : tenant_erasures) connection.execute(sql, tenant_id);
+    connection.execute("DELETE FROM shared_settings WHERE tenant_id = $1", tenant_id);
+    const std::int64_t players = connection.integer(
+        "WITH erased AS (DELETE FROM players WHERE tenant_id = $1 RETURNING key), "
+        "a AS (DELETE FROM signals WHERE player IN (TABLE erased)), "
+        "b AS (DELETE FROM gaps WHERE player IN (TABLE erased)), "
+        "c AS (DELETE FROM pruned_keys WHERE player IN (TABLE erased)), "
+        "d AS (DELETE FROM capabilities WHERE player IN (TABLE erased)), "
+        "e AS (DELETE FROM senders WHERE player IN (TABLE erased)) SELECT count(*) FROM erased",
+        tenant_id);
     store.commit();
     return players;
 }

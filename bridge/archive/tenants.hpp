@@ -1,12 +1,14 @@
 #pragma once
 
 #include "reality/bridge/archive/backup.hpp"
+#include "reality/bridge/store/postgres/database.hpp"
 
 // Whole tenants within a store.
 namespace reality {
 
 /// Those of which the store holds anything, sorted.
 std::vector<std::string> tenants_in(sqlite::StoreFile& store);
+std::vector<std::string> tenants_in(postgres::Connection& store);
 
 void for_each_player(Tables& tables, std::string_view tenant_id,
                      const std::function<void(const Player&)>& visit);
@@ -18,6 +20,7 @@ void for_each_range(Tables& tables, const Player& player,
 
 /// Erases all that the store holds of the tenant, in one transaction. Returns how many players it had.
 std::int64_t erase_tenant(sqlite::StoreFile& store, std::string_view tenant_id);
+std::int64_t erase_tenant(postgres::SharedStore& store, std::string_view tenant_id);
 
 /// Adds every tenant of the store at `source_path`, none of which `target` may hold. It takes many
 /// transactions, so `target` must be a draft.

@@ -2,6 +2,7 @@
 
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/grants.hpp"
+#include "reality/bridge/program/postgres_store.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 #include "reality/codec/text/time.hpp"
@@ -39,7 +40,7 @@ int run_check(const Arguments& arguments) {
     const Directory directory(arguments.text("--dir"));
     const Settings settings = directory.read_settings();
     const Connectors connectors = read_connectors(directory, settings);
-    const std::string store = store_path(arguments, directory, settings);
+    const StoreChoice store = chosen_store(arguments, directory, settings);
     // The daemon reads neither file, so an operator may keep them elsewhere.
     if (directory.has(Directory::root_key_name)) directory.read_root_key(settings);
     if (directory.has(Directory::admin_token_name) &&
@@ -49,13 +50,16 @@ int run_check(const Arguments& arguments) {
     }
     for (const std::string& warning : directory_warnings(directory, settings, connectors))
         print_warning(warning);
+    if (store.is_postgres()) {
+        for (const std::string& warning : check_postgres(store.url)) print_warning(warning);
+    }
     if (settings.manifest.document.find("connectors")) {
         print_warning(
             "the manifest's connectors block, answers included, is public at /v1/manifest; rules in "
             "config.json stay private");
     }
     print_done(directory.file(Directory::config_name) + " is valid: game " + settings.manifest.game_id +
-               ", " + std::to_string(settings.manifest.sources.size()) + " signal(s), store " + store);
+               ", " + std::to_string(settings.manifest.sources.size()) + " signal(s), store " + store.name);
     return exit_done;
 }
 

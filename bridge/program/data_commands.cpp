@@ -3,39 +3,48 @@
 #include <cstdio>
 #include <filesystem>
 
-#include <unistd.h>
-
 #include "reality/bridge/archive/inspect.hpp"
 #include "reality/bridge/archive/restore.hpp"
 #include "reality/bridge/archive/tenants.hpp"
 #include "reality/bridge/ledger/upkeep.hpp"
 #include "reality/bridge/program/commands.hpp"
+#include "reality/bridge/program/postgres_store.hpp"
+#include "reality/bridge/store/postgres/schema.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 
 namespace reality {
 namespace {
 
-constexpr int exit_in_doubt = 3;
-
 // The store that a command's options name.
 struct DataPlace {
     explicit DataPlace(const Arguments& arguments)
         : directory(arguments.text("--dir")),
           settings(directory.read_settings()),
-          path(store_path(arguments, directory, settings)),
+          store(chosen_store(arguments, directory, settings)),
           tenant_id(arguments.find("--tenant").value_or(std::string(settings.tenant()))) {}
 
-    const std::string& existing(const std::string& store) const {
-        if (!directory.has(store))
-            throw Error(store + ": no such file; `reality-bridge start` creates the store");
-        return store;
+    const std::string& existing(const std::string& path) const {
+        if (!directory.has(path))
+            throw Error(path + ": no such file; `reality-bridge start` creates the store");
+        return path;
+    }
+
+    /// Calls `change` with a `sqlite::StoreFile` or a `postgres::SharedStore` that no bridge uses.
+    template <typename Change>
+    void change_alone(const Change& change) const {
+        import_if_due(store, directory);
+        const auto apply = [&](const auto& opened) { naming_source(store.name, [&] { change(*opened); }); };
+        if (!store.is_postgres()) return apply(sqlite::open_database(existing(store.name)));
+        require_postgres_store(store.url);
+        apply(open_postgres_alone(store.url, 0));
     }
 
     // A slip in a path must not cost the store or a key.
     const std::string& output_path(const std::string& out) const {
         const std::filesystem::path resolved =
             std::filesystem::weakly_canonical(std::filesystem::absolute(out));
+        const std::string& path = store.name;
         for (const std::string& own :
              {path, path + "-wal", path + "-shm", path + ".lock", directory.file(Directory::config_name),
               directory.file(Directory::root_key_name), directory.file(Directory::admin_token_name)}) {
@@ -47,19 +56,9 @@ struct DataPlace {
 
     Directory directory;
     Settings settings;
-    std::string path;
+    StoreChoice store;
     std::string tenant_id;
 };
-
-// At most a line a second, so a small store prints none.
-Progress progress_on_stderr() {
-    return [shown_at_ms = steady_clock_ms()](std::string_view step, std::int64_t done,
-                                             std::int64_t total) mutable {
-        if (steady_clock_ms() - shown_at_ms < 1000 || total == 0) return;
-        shown_at_ms = steady_clock_ms();
-        std::fputs((std::string(step) + ": " + std::to_string(100 * done / total) + "%\n").c_str(), stderr);
-    };
-}
 
 std::optional<std::int64_t> number_if_given(const Arguments& arguments, std::string_view name,
                                             std::int64_t least, std::int64_t most) {
@@ -83,7 +82,7 @@ int run_backup(const Arguments& arguments) {
     const BackupBounds bounds = bounds_of(arguments);
     const DataPlace place(arguments);
     const std::string& out = place.output_path(arguments.text("--out"));
-    const StorePreview preview(arguments, place.directory, place.settings);
+    const StorePreview preview(place.store, place.directory);
     const BackupSummary summary =
         write_backup(place.existing(preview.path()), out, bounds, wall_clock_ms(), progress_on_stderr());
     print_done("backed up " + counts_of(summary) + " to " + out + " (sha256 " + summary.digest.substr(0, 12) +
@@ -105,12 +104,28 @@ std::optional<std::string> safety_path_of(const Arguments& arguments) {
     return arguments.text("--safety-out");
 }
 
-FileLock wait_for_store(const std::string& path, std::int64_t timeout_ms) {
-    for (const std::int64_t until_ms = steady_clock_ms() + timeout_ms;; ::usleep(50'000)) {
-        if (auto lock = FileLock::try_take(path + ".lock")) return std::move(*lock);
-        if (steady_clock_ms() >= until_ms)
-            throw Error(path + ": is in use by a bridge that is running; stop it first");
+Restored restore_to_postgres(RestorePlan plan, const DataPlace& place, std::int64_t timeout_ms) {
+    const auto store = open_postgres_alone(place.store.url, timeout_ms);
+    postgres::Connection& connection = store->connection();
+    const ScratchStore scratch(place.store, place.directory);
+    const Progress progress = progress_on_stderr();
+    plan.store_path = scratch.path();
+    if (!tenants_in(connection).empty())
+        transfer::copy(*transfer::from_postgres(connection), *transfer::into_sqlite(scratch.path()),
+                       progress);
+    Restored restored;
+    try {
+        restored = restore_backup(plan, progress);
+    } catch (const RestoreInDoubt& doubt) {
+        throw Error(doubt.what());  // Only the scratch copy is in doubt.
     }
+    transfer::copy(*transfer::from_sqlite(scratch.path()), *transfer::into_postgres(connection), progress);
+    return restored;
+}
+
+Restored restore_to_sqlite(const RestorePlan& plan, std::int64_t timeout_ms) {
+    const FileLock lock = wait_for_store(plan.store_path, timeout_ms);
+    return restore_backup(plan, progress_on_stderr());
 }
 
 int run_restore(const Arguments& arguments) {
@@ -123,13 +138,13 @@ int run_restore(const Arguments& arguments) {
                      .now_ms = wall_clock_ms()};
     const std::int64_t timeout_ms = arguments.integer("--lock-timeout", 0, 3'600'000);
     const DataPlace place(arguments);
-    plan.store_path = place.path;
+    plan.store_path = plan.store_name = place.store.name;
     const std::string safety_path = plan.safety_path ? place.output_path(*plan.safety_path) : "";
     // A merge keeps what is there, so a quest'n'click Bridge's store must come in first.
-    if (!plan.safety_path) import_if_due(arguments, place.directory, place.settings);
-    const FileLock lock = wait_for_store(place.path, timeout_ms);
+    if (!plan.safety_path) import_if_due(place.store, place.directory);
     try {
-        const Restored restored = restore_backup(plan, progress_on_stderr());
+        const Restored restored = place.store.is_postgres() ? restore_to_postgres(plan, place, timeout_ms)
+                                                            : restore_to_sqlite(plan, timeout_ms);
         for (const std::string& note : restored.notes) print_warning(note);
         print_warning(
             "whatever came after the backup is forgotten: a sender's retry counts as new, and revocations "
@@ -143,22 +158,29 @@ int run_restore(const Arguments& arguments) {
         print_refusal(std::string(doubt.what()) +
                       "; the store is replaced, but a power cut could bring the old one back");
         return exit_in_doubt;
+    } catch (const CommitInDoubt& doubt) {
+        print_refusal(doubt.what());
+        return exit_in_doubt;
     }
 }
 
 int run_doctor(const Arguments& arguments) {
     const DataPlace place(arguments);
-    const StorePreview preview(arguments, place.directory, place.settings);
+    const StorePreview preview(place.store, place.directory);
     const auto store = sqlite::open_snapshot(place.existing(preview.path()));
-    const Diagnosis diagnosis = naming_source(place.path, [&] { return diagnose(*store, place.settings); });
+    Diagnosis diagnosis = naming_source(place.store.name, [&] { return diagnose(*store, place.settings); });
+    if (place.store.is_postgres()) {
+        diagnosis.report.as_object().set("kind", "postgres");
+        diagnosis.report.as_object().set("schema", postgres::latest_schema());
+    }
     print_line(compact_json(diagnosis.report));
     for (const std::string& note : preview.notes()) print_warning(note);
     for (const std::string& finding : diagnosis.findings) print_warning(finding);
     if (!diagnosis.is_sound) {
-        print_line("✖  " + place.path + ": signals are missing or wrongly signed");
+        print_line("✖  " + place.store.name + ": signals are missing or wrongly signed");
         return exit_refused;
     }
-    print_done(place.path + ": every sequence is accounted for; " +
+    print_done(place.store.name + ": every sequence is accounted for; " +
                std::to_string(diagnosis.signatures_checked) + " signatures checked");
     return exit_done;
 }
@@ -166,30 +188,31 @@ int run_doctor(const Arguments& arguments) {
 int run_compact(const Arguments& arguments) {
     const std::int64_t days = arguments.integer("--retention-days", 0, 1'000'000);
     const DataPlace place(arguments);
-    import_if_due(arguments, place.directory, place.settings);
-    const auto store = sqlite::open_database(place.existing(place.path));
     const Retention retention(place.tenant_id, wall_clock_ms(), days, place.settings.limits.dedupe_days);
-    naming_source(place.path, [&] {
-        const BackupSummary before = examine_store(place.path, {});
+    place.change_alone([&](auto& store) {
+        if (!place.store.is_postgres()) examine_store(place.store.name, {});
+        const std::int64_t before = store.connection().integer("SELECT count(*) FROM signals");
         const Progress progress = progress_on_stderr();
         RetentionPass pass;
         while (!pass.finished) {
-            store->begin();
+            store.begin();
             for (int shares = 0; shares < 64 && !pass.finished; ++shares)
-                pass = prune_share(*store, retention, pass);
-            store->commit();
-            progress("pruning", pass.players_through, store->schedule().last_player_key());
+                pass = prune_share(store, retention, pass);
+            store.commit();
+            progress("pruning", pass.players_through, store.schedule().last_player_key());
         }
-        store->connection().run_script("PRAGMA temp_store = FILE; VACUUM");
-        print_done("compacted " + place.path + ": " + std::to_string(before.signals) + " signals before, " +
-                   std::to_string(before.signals - pass.pruned) + " after");
+        store.connection().run_script(place.store.is_postgres()
+                                          ? "VACUUM FULL signals, pruned_keys, gaps, marks"
+                                          : "PRAGMA temp_store = FILE; VACUUM");
+        print_done("compacted " + place.store.name + ": " + std::to_string(before) + " signals before, " +
+                   std::to_string(before - pass.pruned) + " after");
     });
     return exit_done;
 }
 
 int run_tenant_export(const Arguments& arguments) {
     const DataPlace place(arguments);
-    const StorePreview preview(arguments, place.directory, place.settings);
+    const StorePreview preview(place.store, place.directory);
     const auto store = sqlite::open_snapshot(place.existing(preview.path()));
     const auto out = arguments.find("--out");
     std::optional<Draft> draft;
@@ -217,10 +240,8 @@ int run_tenant_delete(const Arguments& arguments) {
     if (!arguments.has("--yes"))
         throw Error("this erases every player and signal of tenant " + in_quotes(place.tenant_id) +
                     "; add --yes to go ahead");
-    import_if_due(arguments, place.directory, place.settings);
-    const auto store = sqlite::open_database(place.existing(place.path));
-    const std::int64_t players =
-        naming_source(place.path, [&] { return erase_tenant(*store, place.tenant_id); });
+    std::int64_t players = 0;
+    place.change_alone([&](auto& store) { players = erase_tenant(store, place.tenant_id); });
     print_done("deleted tenant " + in_quotes(place.tenant_id) + " and its " + std::to_string(players) +
                " players");
     return exit_done;

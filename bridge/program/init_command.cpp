@@ -30,8 +30,10 @@ Settings settings_from_flags(const Arguments& arguments) {
                       .tenant_id = arguments.find("--tenant"),
                       .environment = arguments.find("--environment"),
                       .hosts = arguments.list("--hosts")};
-    if (settings.store) check_store_name(*settings.store);
-    if (settings.store == "sqlite") settings.store = "sqlite:bridge.sqlite";
+    if (settings.store) {
+        check_store_name(*settings.store);
+        settings.store = store_setting(*settings.store);
+    }
     if (arguments.has("--signal-version") && arguments.integer("--signal-version", 1, 2) == 2)
         settings.signal_version = 2;
     return settings;
@@ -78,6 +80,10 @@ int run_init(const Arguments& arguments) {
     std::vector<std::string> routes;
     for (const auto& [name, hook] : settings.webhooks) routes.push_back("/v1/hooks/" + name);
     print_line(routes.empty() ? "   no demo webhook" : "   demo webhooks: " + join(routes, ", "));
+    if (settings.store == postgres_by_environment)
+        print_warning(
+            "config.json does not hold the store's URL; give it to every command in BRIDGE_STORE or "
+            "BRIDGE_STORE_FILE");
     for (const std::string& warning : checked.warnings) print_warning(warning);
     return exit_done;
 }
@@ -107,7 +113,7 @@ Command init_command() {
                          "http://127.0.0.1:5173,http://localhost:5173"},
                         {"--no-demo-webhooks", "", "Make no webhook for the manifest's sources"},
                         {"--demo-days", "N", "Life of the demo webhooks' tokens", "30"},
-                        {"--store", "STORE", "sqlite, or sqlite:FILE"},
+                        {"--store", "STORE", "sqlite, sqlite:FILE, or postgres for the URL in BRIDGE_STORE"},
                         {"--tenant", "ID", "Names this directory among others that one daemon serves"},
                         {"--environment", "NAME", "prod, staging or dev"},
                         {"--hosts", "A,B", "Host names that choose this tenant"},

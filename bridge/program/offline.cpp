@@ -54,7 +54,9 @@ Response answer_offline(const Directory& directory, const Directory& store_direc
     TenantSetup tenant = read_tenant(directory, Needs::rules_only);
     tenant.settings.admin_token_hash = sha256_hex(token);
 
-    OpenedStore opened = open_store(Arguments({}), store_directory, store_directory.read_settings());
+    OpenedStore opened =
+        open_store(chosen_store(Arguments({}), store_directory, store_directory.read_settings()),
+                   store_directory, postgres::Role::tool);
     OneRequestLoop loop;
     Log log(
         loop, [](const std::string&) {}, false);

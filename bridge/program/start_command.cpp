@@ -71,7 +71,9 @@ int run_start(const Arguments& arguments) {
 
     // Bound first, so that clients queue and are not refused while the store opens.
     Server server(server_options(arguments, tenants.front().settings.limits));
-    auto [database, notes] = open_store(arguments, tenants.front().directory, tenants.front().settings);
+    auto [database, notes] =
+        open_store(chosen_store(arguments, tenants.front().directory, tenants.front().settings),
+                   tenants.front().directory, postgres::Role::instance);
     for (std::string& note : prepare_data(arguments, *database)) notes.push_back(std::move(note));
     for (TenantSetup& tenant : tenants) {
         if (agree_on_settings(*database, tenant.directory, tenant.settings))

@@ -2,9 +2,8 @@
 
 #include <sqlite3.h>
 
-#include "reality/bridge/takeover/importer.hpp"
 #include "reality/bridge/takeover/input_file.hpp"
-#include "reality/codec/json/parse.hpp"
+#include "reality/bridge/takeover/sql_source.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 #include "reality/codec/text/encoding.hpp"
@@ -22,7 +21,7 @@ std::string untouching_uri(const std::string& path) {
 }
 
 // Reads a database without writing, creating or locking any file.
-class UntouchedDatabase {
+class UntouchedDatabase final : public SqlSource {
 public:
     explicit UntouchedDatabase(const std::string& path) {
         // SQLite would delete the WAL of an empty file.
@@ -37,8 +36,8 @@ public:
         value("PRAGMA locking_mode = EXCLUSIVE");
     }
 
-    /// Gives each row as an object without its nulls. `?1` stands for `argument`.
-    void each_row(const char* sql, const std::string& argument, const std::function<void(Json&)>& read) {
+    void each_row(const char* sql, const std::string& argument,
+                  const std::function<void(Json&)>& read) override {
         sqlite3_stmt* statement = nullptr;
         if (sqlite3_prepare_v2(handle_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) fail();
         const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
@@ -51,17 +50,7 @@ public:
         }
     }
 
-    Json value(const char* sql, const std::string& argument = "") {
-        Json found;
-        each_row(sql, argument, [&](const Json& row) {
-            if (!row.as_object().empty()) found = row.as_object().begin()->value;
-        });
-        return found;
-    }
-
-    std::int64_t integer(const char* sql) { return value(sql).integer().value_or(0); }
-
-    bool has_table(const std::string& name) {
+    bool has_table(const std::string& name) override {
         return !value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?1", name).is_null();
     }
 
@@ -87,63 +76,11 @@ private:
 };
 
 std::int64_t readable_schema(UntouchedDatabase& source) {
-    const std::int64_t schema = source.has_table("schema_migrations")
-                                    ? source.integer("SELECT max(version) FROM schema_migrations")
-                                    : 0;
-    if (schema > reference_schema_latest) {
-        throw Error("has schema " + std::to_string(schema) +
-                    ", from a newer quest'n'click Bridge; this release reads up to " +
-                    std::to_string(reference_schema_latest));
-    }
+    const std::int64_t schema = source.schema();
     if (schema < 1 && source.integer("SELECT count(*) FROM sqlite_schema WHERE tbl_name != "
                                      "'schema_migrations'") > 0)
         throw Error("is not the database of a quest'n'click Bridge: it records no schema version");
     return schema;
-}
-
-void make_boolean(Json& row, const std::string& column) {
-    row.as_object().set(column, row[column] != Json(0));
-}
-
-void read_tenant(UntouchedDatabase& source, const std::string& tenant_id, Importer& importer) {
-    const auto place = [&](const std::string& table, const Json& key) {
-        return table + "[" + in_quotes(tenant_id) + ", " + in_quotes(key.text()) + "]";
-    };
-    importer.begin_tenant(tenant_id);
-    source.each_row(
-        "SELECT player_id AS playerId, game_id AS gameId, capability_hash AS capabilityHash, "
-        "capability_expires_at AS capabilityExpiresAt, issued_at AS issuedAt, revoked, "
-        "session_id AS sessionId, origin FROM players WHERE tenant_id = ?1",
-        tenant_id, [&](Json& row) {
-            make_boolean(row, "revoked");
-            importer.add_player(read_reference_player(Field(row, place("players", row["playerId"]))));
-        });
-    source.each_row(
-        "SELECT tenant_id AS tenantId, player_id AS playerId, sequence, id, dedupe_key AS dedupeKey, jws, "
-        "signals.at AS at, payload, quarantine.at AS quarantinedAt "
-        "FROM signals LEFT JOIN quarantine USING (tenant_id, player_id, sequence) "
-        "WHERE tenant_id = ?1 ORDER BY player_id, sequence",
-        tenant_id, [&](Json& row) {
-            if (Json* payload = row.as_object().find("payload"))
-                *payload = try_parse_json(payload->text()).value_or(Json());
-            importer.add_signal(Field(row, place("signals", row["playerId"])),
-                                row.find("quarantinedAt") != nullptr);
-        });
-    source.each_row("SELECT player_id, acked FROM players WHERE tenant_id = ?1 AND acked != 0", tenant_id,
-                    [&](const Json& row) {
-                        const Field player(row, place("players", row["player_id"]));
-                        importer.acknowledge(player["player_id"].string(), player["acked"].integer(0));
-                    });
-    source.each_row(
-        "SELECT token_id FROM revoked_tokens WHERE tenant_id = ?1", tenant_id,
-        [&](const Json& row) { importer.revoke_token(Field(row, "revoked_tokens")["token_id"].string()); });
-    source.each_row(
-        "SELECT code, expires_at AS expiresAt, player_id AS playerId, claimed, origin FROM pairings "
-        "WHERE tenant_id = ?1",
-        tenant_id, [&](Json& row) {
-            make_boolean(row, "claimed");
-            importer.add_pairing(Field(row, "pairings"));
-        });
 }
 
 }  // namespace
@@ -154,15 +91,8 @@ Imported read_database(const std::string& path, Importer& importer) {
     if (const Json verdict = source.value("PRAGMA integrity_check(1)"); verdict != Json("ok"))
         throw Error("is damaged: " + in_quotes(verdict.text()));
 
-    source.each_row(
-        "SELECT tenant_id FROM players UNION SELECT DISTINCT tenant_id FROM signals "
-        "UNION SELECT tenant_id FROM pairings UNION SELECT tenant_id FROM revoked_tokens",
-        "", [&](const Json& row) { read_tenant(source, Field(row)["tenant_id"].string(), importer); });
-    importer.note_unserved(
-        source.has_table("runs") ? source.integer("SELECT count(*) FROM runs") : 0,
-        source.has_table("daily_kv") ? source.integer("SELECT count(*) FROM daily_kv") : 0);
-    return importer.finish(source.integer("SELECT count(*) FROM players"),
-                           source.integer("SELECT count(*) FROM signals"));
+    source.read_into(importer);
+    return source.finish(importer);
 }
 
 void check_database_is_free(const std::string& path) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "reality/bridge/store/tables.hpp"
+#include "reality/bridge/store/postgres/database.hpp"
 
 // Reads what the quest'n'click Bridge, "the reference", has stored. Its files are never changed.
 namespace reality {
@@ -47,6 +47,16 @@ Imported add_journal(const ReferenceStore& journal, Database& database);
 
 /// False when `source` has changed since `take_over` made that store, or the store was not made from it.
 bool is_taken_over(const ReferenceStore& source, const std::string& store_path);
+
+/// True when the database has the reference's tables, and our store there has neither imported them nor been
+/// replaced as a whole.
+bool has_unsettled_import(const std::string& url, postgres::Connection& store, bool has_schema);
+
+/// Imports those tables into the store beside them, in one transaction. Nothing when another process has.
+std::optional<Imported> take_over_tables(const std::string& url, postgres::SharedStore& store);
+
+/// Imports one moment of them into an empty database, even while the reference runs.
+Imported preview_tables(const std::string& url, Database& scratch);
 
 /// Looks at the start of the file only.
 bool is_reference_backup(const std::string& path);

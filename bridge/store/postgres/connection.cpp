@@ -200,7 +200,7 @@ const std::string& Connection::prepared(const char* sql, const std::vector<unsig
     return statement->second;
 }
 
-void Connection::send(const char* sql, std::initializer_list<Value> arguments, Expected expected) {
+void Connection::send_all(const char* sql, std::span<const Value> arguments, Expected expected) {
     if (!is_open()) fail("the connection was lost");
     std::vector<unsigned> types;
     std::vector<const char*> values;

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -116,6 +117,10 @@ public:
         send(sql, {Value(arguments)...}, Expected::nothing);
     }
 
+    void execute_with(const char* sql, std::span<const Value> arguments) {
+        send_all(sql, arguments, Expected::nothing);
+    }
+
     /// Queues a query, whose rows `answer` gives in their turn.
     template <typename... Arguments>
     void ask(const char* sql, const Arguments&... arguments) {
@@ -157,7 +162,10 @@ public:
 private:
     enum class Expected { nothing, rows, end_of_batch };
 
-    void send(const char* sql, std::initializer_list<Value> arguments, Expected expected);
+    void send(const char* sql, std::initializer_list<Value> arguments, Expected expected) {
+        send_all(sql, {arguments.begin(), arguments.size()}, expected);
+    }
+    void send_all(const char* sql, std::span<const Value> arguments, Expected expected);
     const std::string& prepared(const char* sql, const std::vector<unsigned>& types);
     pg_result* next_result(std::int64_t deadline_ms);
     void exchange_bytes(std::int64_t deadline_ms);

@@ -15,7 +15,9 @@ CREATE TABLE store (
     version    bigint NOT NULL,
     hash_key   bytea NOT NULL,
     sender_key bytea NOT NULL,
-    touches    bigint NOT NULL
+    touches    bigint NOT NULL,
+    -- A quest'n'click Bridge's tables have been imported, or a whole store has been put in their place.
+    is_import_settled boolean NOT NULL DEFAULT false
 );
 INSERT INTO store VALUES (
     0, substr(sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 1, 16),

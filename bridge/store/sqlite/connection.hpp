@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <variant>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -59,6 +61,16 @@ private:
         } else {
             ++bound_;  // A parameter is null until it is bound.
         }
+    }
+
+    template <typename... T>
+    void bind(const std::variant<T...>& value) {
+        std::visit([this](const auto& held) { this->bind(held); }, value);
+    }
+
+    template <typename T>
+    void bind(const std::vector<T>& values) {
+        for (const T& value : values) bind(value);
     }
 
     bool skip_null();

@@ -1,1 +1,1 @@
-reality_tests(data FOLDERS . LINK reality::store reality::wire Threads::Threads PROGRAMS reality-bridge)
+reality_tests(data POSTGRES FOLDERS . LINK reality::store reality::wire Threads::Threads PROGRAMS reality-bridge)

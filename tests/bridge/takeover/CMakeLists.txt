@@ -1,1 +1,1 @@
-reality_tests(takeover FOLDERS . LINK reality::takeover reality::wire PROGRAMS reality-bridge)
+reality_tests(takeover POSTGRES FOLDERS . LINK reality::takeover reality::wire PROGRAMS reality-bridge)
