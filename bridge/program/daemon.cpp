@@ -53,6 +53,13 @@ Json send_as_operator(const std::string& url, const Directory& directory, std::s
     return accepted_body(result->status, result->body);
 }
 
+// The directory that named the store when this one was last served.
+Directory store_directory_of(const Directory& directory) {
+    const Json address = read_address(directory);
+    const Json* first = address.find("storeDirectory");
+    return first ? Directory(std::string(first->text())) : directory;
+}
+
 }  // namespace
 
 // The lock proves that the address is current: a dead daemon's port may be anyone's, and must not get the
@@ -84,9 +91,7 @@ Json call_bridge(const Directory& directory, std::string_view method, const std:
                                          static_cast<std::uint16_t>(address["port"].integer().value_or(0)));
         return send_as_operator(url, directory, method, path, body, true);
     }
-    const Json* first = address.find("storeDirectory");
-    const Response response = answer_offline(
-        directory, first ? Directory(std::string(first->text())) : directory, method, path, body);
+    const Response response = answer_offline(directory, store_directory_of(directory), method, path, body);
     return accepted_body(response.status, response.body);
 }
 
@@ -107,7 +112,9 @@ FileLock lock_for_editing(const Directory& directory) {
 
 void change_settings(const Directory& directory, const std::function<void(Settings&)>& edit) {
     directory.read_document();  // A wrong --dir gets its own message, and no lock file.
-    const FileLock lock = lock_for_editing(directory);
+    const auto share = [&] { return share_settings(directory, store_directory_of(directory)); };
+    const bool is_shared = !is_daemon_running(directory) && share() != Sharing::none;
+    std::optional lock(lock_for_editing(directory));
     const Json original = directory.read_document();
     const Json document = directory.edited_document([&](Settings& settings) {
         const std::string shared_before = exact_json(shared_members(settings));
@@ -117,6 +124,12 @@ void change_settings(const Directory& directory, const std::function<void(Settin
     read_connectors(directory, read_settings(document), Needs::rules_only);
     directory.write_document(document);
     hand_files_to_owner(directory);
+    if (is_shared) {
+        lock.reset();
+        if (share() == Sharing::adopted)
+            throw Error("another instance changed the manifest or keys meanwhile; run this again");
+        return;
+    }
     if (!is_daemon_running(directory)) return;
     try {
         call_bridge(directory, "POST", "/v1/admin/reload");

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "reality/bridge/api/service.hpp"
+#include "reality/bridge/api/shared_settings.hpp"
 #include "reality/bridge/program/store_choice.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
@@ -47,16 +48,26 @@ Detached handle_into(Service& service, const Request& request, std::optional<Res
 
 }  // namespace
 
+Sharing share_settings(const Directory& directory, const Directory& store_directory) {
+    const StoreChoice store = chosen_store(Arguments({}), store_directory, store_directory.read_settings());
+    if (!store.is_postgres()) return Sharing::none;
+    const OpenedStore opened = open_store(store, store_directory, postgres::Role::tool);
+    return agree_on_settings(*opened.database, directory, directory.read_settings()) ? Sharing::adopted
+                                                                                     : Sharing::given;
+}
+
 Response answer_offline(const Directory& directory, const Directory& store_directory, std::string_view method,
                         std::string_view target, const Json& body) {
+    OpenedStore opened =
+        open_store(chosen_store(Arguments({}), store_directory, store_directory.read_settings()),
+                   store_directory, postgres::Role::tool);
+    if (opened.database->cluster()) agree_on_settings(*opened.database, directory, directory.read_settings());
+
     // Whoever can open the store needs no token, and an operator may keep admin-token elsewhere.
     const std::string token = random_secret();
     TenantSetup tenant = read_tenant(directory, Needs::rules_only);
     tenant.settings.admin_token_hash = sha256_hex(token);
 
-    OpenedStore opened =
-        open_store(chosen_store(Arguments({}), store_directory, store_directory.read_settings()),
-                   store_directory, postgres::Role::tool);
     OneRequestLoop loop;
     Log log(
         loop, [](const std::string&) {}, false);

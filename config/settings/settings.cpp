@@ -137,8 +137,8 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
      [](const Field& field, Settings& settings) { settings.journal = field.string(1); },
      [](const Settings& settings) -> Written { return settings.journal; }},
     {"store", "`sqlite`",
-     "`sqlite` is `reality.sqlite` in the directory; `sqlite:<file>` is another file; `postgres://…` is "
-     "[shared](scaling.md)",
+     "`sqlite` is `reality.sqlite` in the directory; `sqlite:<file>` is another file; `postgres` is "
+     "the [shared](scaling.md) store whose URL is in `BRIDGE_STORE` or `BRIDGE_STORE_FILE`",
      [](const Field& field, Settings& settings) { settings.store = field.string(1); },
      [](const Settings& settings) { return when_present(settings.store); }},
     {"tenantId", "`default`", "Tells this directory from others that one daemon serves", read_tenant_id,

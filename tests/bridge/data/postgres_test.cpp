@@ -230,11 +230,18 @@ TEST_CASE("commands with no local daemon reach the instances on PostgreSQL") {
     CHECK(stream.next_sequences(1) == Sequences{1});
     CHECK_CONTAINS(done(run_bridge({"status", "--player=ada", directory})), "accepted 1");
 
-    const Json keys = bridge.get("/v1/keys").json;
+    // The desk's copy falls behind, and must catch up before it changes anything.
+    done(bridge.command({"rotate"}));
+    REQUIRE(eventually([&] {
+        return sql(url, "SELECT revision FROM reality.shared_settings") ==
+               compact_json(bridge.config()["revision"]);
+    }));
     done(run_bridge({"rotate", directory}));
-    CHECK(eventually([&] { return bridge.get("/v1/keys").json != keys; }));
+    const Json config = parse_json(desk.read("config.json"));
+    CHECK(config["previousKeys"].as_array().size() == 2);
+    CHECK(eventually([&] { return bridge.config()["eventKey"] == config["eventKey"]; }));
     done(run_bridge({"revoke", "--player=" + player.id, directory}));
-    CHECK(bridge.poll(player).status != 200);
+    CHECK(bridge.poll(player).status == 401);
 }
 
 TEST_CASE("init keeps a URL out of config.json and check changes nothing") {
