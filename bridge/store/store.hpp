@@ -37,7 +37,7 @@ private:
     template <typename Operation>
     class [[nodiscard]] Pending final : Job {
     public:
-        Pending(Store& store, Operation operation, bool writing, Forecast given)
+        Pending(Store& store, Operation operation, bool writing, Forecast&& given)
             : store_(store), operation_(std::move(operation)) {
             writes = writing;
             forecast = std::move(given);

@@ -290,7 +290,7 @@ private:
     Memo& memo() { return session_.memo; }
 
     // What memory holds is newer than the row, whose last sequence may still be on its way.
-    Player& remember(Player player) {
+    Player& remember(Player&& player) {
         memo().player_keys[scoped_id(player.tenant_id, player.id)] = player.key;
         return memo().players.try_emplace(player.key, std::move(player)).first->second;
     }
