@@ -81,7 +81,7 @@ private:
             signer->sign(player, fresh);
             if (fresh.signed_as != stored.signed_as) continue;
             ++diagnosis_.signatures_checked;
-            if (fresh.signature == stored.signature) return;
+            if (fresh.pending_signature->signature() == stored.signature) return;
             diagnosis_.is_sound = false;
             return report(player, stored.sequence, "has a signature that does not verify");
         }
