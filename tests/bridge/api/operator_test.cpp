@@ -151,7 +151,11 @@ TEST_CASE("the log tells the story in JSON lines and holds no secret or outside 
         CHECK(line.starts_with(R"({"event":)"));
         events.emplace_back(parse_json(line)["event"].text());
     }
-    std::erase(events, "lead.taken");
+    // On PostgreSQL the instance takes the lead, and warns that the tests' server does not sync.
+    if (is_postgres_run()) {
+        std::erase(events, "lead.taken");
+        std::erase(events, "store.note");
+    }
     CHECK_CONTAINS(join(events, " "),
                    "bridge.listening pairing.started pairing.confirmed signal.accepted "
                    "signal.refused player.unlinked bridge.stopping");
