@@ -31,7 +31,7 @@ void Call::hand_on(const Acceptance& acceptance) const {
     if (acceptance.id.empty()) return;
     ++(acceptance.duplicate ? metrics().duplicates : metrics().accepted);
     if (acceptance.due_at_ms) site.scheduler.expect(*acceptance.due_at_ms);
-    if (!acceptance.signal.signing || runtime.hub.size(acceptance.player) == 0) return;
+    if (acceptance.duplicate || acceptance.due_at_ms || runtime.hub.size(acceptance.player) == 0) return;
     runtime.hub.publish(acceptance.player, acceptance.signal.for_streams());
     metrics().delivery_time.observe_since(start_us);
 }

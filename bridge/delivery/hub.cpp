@@ -8,6 +8,7 @@ Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const Link& link)
     : hub_(hub), tenant_(tenant), player_(link.player.key), capability_hash_(link.capability.hash) {
     hub_.subscribers_.emplace(player_, this);
     ++hub_.counts_[&tenant_];
+    tenant_.listeners.count(player_, 1);
 }
 
 Subscriber::~Subscriber() {
@@ -15,6 +16,7 @@ Subscriber::~Subscriber() {
     hub_.subscribers_.erase(
         std::find_if(first, last, [&](const auto& entry) { return entry.second == this; }));
     --hub_.counts_[&tenant_];
+    tenant_.listeners.count(player_, -1);
 }
 
 void Hub::admit(const Tenant& tenant, PlayerKey player) {

@@ -4,6 +4,7 @@
 
 #include "reality/bridge/core/metrics.hpp"
 #include "reality/bridge/core/problem.hpp"
+#include "reality/bridge/ledger/listeners.hpp"
 #include "reality/bridge/ledger/signer.hpp"
 #include "reality/bridge/store/tables.hpp"
 #include "reality/config/traffic/rate_limits.hpp"
@@ -29,6 +30,8 @@ struct Tenant {
     // For the loop's thread only.
     std::shared_ptr<Profile> profile;
     Metrics metrics;
+    // For both.
+    mutable Listeners listeners;
     // For the store's thread only.
     MinuteQuota quota;
     TokenBuckets wrong_codes{600'000};

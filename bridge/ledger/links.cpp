@@ -104,14 +104,17 @@ Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t
     const std::int64_t through = std::min(player.last_sequence, after + limit);
     if (through == after) return page;
 
-    const auto stored = ledger.tables.read_signals(player.key, after, through);
+    auto stored = ledger.tables.read_signals(player.key, after, through);
     page.lost = lost_sequences(ledger.tables, player.key, stored, after, through);
+    std::vector<StoredSignal> signals;
     auto next = stored.begin();
     for (std::int64_t sequence = after + 1; sequence <= through; ++sequence) {
         const bool is_stored = next != stored.end() && next->sequence == sequence;
-        page.signals.push_back({sequence, ledger.signer().deliverable(
-                                              player, is_stored ? *next++ : filler_for(player, sequence))});
+        signals.push_back(is_stored ? std::move(*next++) : filler_for(player, sequence));
     }
+    const auto sign_early = [&](const auto& pending) { ledger.tables.sign_early(pending); };
+    for (std::string& jws : ledger.signer().deliverables(player, signals, sign_early))
+        page.signals.push_back({++after, std::move(jws)});
     return page;
 }
 

@@ -125,7 +125,7 @@ Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const
 FreshSignal append_next(const Ledger& ledger, Player player, StoredSignal signal) {
     signal.sequence = player.last_sequence + 1;
     const bool is_broadcast = signal.is_broadcast;
-    if (!is_broadcast) {
+    if (ledger.tenant.listeners.may_include(player.key)) {
         ledger.signer().sign(player, signal);
         ledger.tables.sign_early(signal.pending_signature);
     }

@@ -49,11 +49,12 @@ struct Acceptance {
 /// False when accepting it may change more than its player.
 bool add_to_footprint(const Proposal& proposal, std::string_view tenant_id, Footprint& footprint);
 
-/// Deduplicates; then numbers, signs and appends, or schedules. A new signal counts against the quota of
+/// Deduplicates; then numbers and appends, or schedules. A new signal counts against the quota of
 /// `quota_key`, unless that is empty.
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key);
 
-/// Gives the signal the player's next sequence. A broadcast is signed only if it is ever delivered.
+/// Gives the signal the player's next sequence. It is signed now if the player is listening, and otherwise
+/// when it is delivered, which is when the key and the version that will count are known.
 FreshSignal append_next(const Ledger& ledger, Player player, StoredSignal signal);
 
 }  // namespace reality

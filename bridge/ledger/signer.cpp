@@ -7,7 +7,7 @@ namespace reality {
 Signer::Signer(const Settings& settings, bool among_several_tenants)
     : kid_(settings.event_key.kid),
       key_(std::make_shared<SigningKey>(settings.event_key.seed)),
-      signed_again_(settings.limits.resigned_cache) {
+      signed_on_delivery_(settings.limits.resigned_cache) {
     keyring_.push_back({.kid = kid_, .public_key = key_->public_key()});
     keyring_.insert(keyring_.end(), settings.previous_keys.begin(), settings.previous_keys.end());
 
@@ -52,14 +52,33 @@ void Signer::sign(const Player& player, StoredSignal& signal) const {
 }
 
 std::string Signer::deliverable(const Player& player, const StoredSignal& signal) {
-    std::string input = signing_input(payload(player, signal), kid_);
-    if (!signal.signature.empty() && signal.signed_as == signed_as(player))
-        return attach_signature(std::move(input), signal.signature);
+    return std::move(deliverables(player, {&signal, 1}, [](const auto&) {}).front());
+}
 
-    const std::string input_hash = sha256(input);
-    const std::string* signature = signed_again_.find(input_hash);
-    if (!signature) signature = &signed_again_.put(input_hash, key_->sign(input));
-    return attach_signature(std::move(input), *signature);
+std::vector<std::string> Signer::deliverables(
+    const Player& player, std::span<const StoredSignal> signals,
+    const std::function<void(const std::shared_ptr<PendingSignature>&)>& sign_early) {
+    std::vector<std::string> texts;
+    std::vector<std::pair<std::size_t, std::shared_ptr<PendingSignature>>> unsigned_ones;
+    for (const StoredSignal& signal : signals) {
+        std::string input = signing_input(payload(player, signal), kid_);
+        const bool is_current = !signal.signature.empty() && signal.signed_as == signed_as(player);
+        if (const std::string* signature =
+                is_current ? &signal.signature : signed_on_delivery_.find(sha256(input))) {
+            texts.push_back(attach_signature(std::move(input), *signature));
+            continue;
+        }
+        sign_early(unsigned_ones
+                       .emplace_back(texts.size(), std::make_shared<PendingSignature>(key_, std::move(input)))
+                       .second);
+        texts.emplace_back();
+    }
+    for (const auto& [place, pending] : unsigned_ones) {
+        const std::string& signature =
+            signed_on_delivery_.put(sha256(pending->message()), pending->signature());
+        texts[place] = attach_signature(pending->message(), signature);
+    }
+    return texts;
 }
 
 // Covers all of the signed bytes that can change after a signal is stored.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "reality/bridge/store/records.hpp"
 #include "reality/bridge/store/signing.hpp"
 #include "reality/config/settings/settings.hpp"
@@ -20,9 +23,13 @@ public:
 
     /// Gives a new signal its pending signature.
     void sign(const Player& player, StoredSignal& signal) const;
-    /// The JWS of a stored signal, signed again if the key or the version has changed since.
+    /// The JWS of a stored signal, signed now if it has no signature under the present key and version.
     /// For the store's thread only.
     std::string deliverable(const Player& player, const StoredSignal& signal);
+    /// The same for several, with `sign_early` offered each signature that has to be made.
+    std::vector<std::string> deliverables(
+        const Player& player, std::span<const StoredSignal> signals,
+        const std::function<void(const std::shared_ptr<PendingSignature>&)>& sign_early);
 
 private:
     std::int64_t signed_as(const Player& player) const;
@@ -33,7 +40,7 @@ private:
     /// Version 2 only. Audience and session are replaced by the player's.
     std::optional<SignalBinding> binding_;
     std::string identity_;
-    LruCache<std::string> signed_again_;
+    LruCache<std::string> signed_on_delivery_;
 };
 
 }  // namespace reality

@@ -95,6 +95,7 @@ void Store::run_reads(const std::vector<Job*>& jobs) {
         }
     }
     database_->end_reads();
+    queue_->crew.dismiss();
 }
 
 void Store::run_writes(const std::vector<Job*>& jobs) {

@@ -97,7 +97,7 @@ public:
     /// For state outside the store that must not outlive a failed commit.
     void on_rollback(std::function<void()> undo) { undo_.push_back(std::move(undo)); }
 
-    /// Lets other cores start on the signature of a signal that is about to be appended.
+    /// Lets other cores start on a signature that this operation, or its commit, will need.
     void sign_early(const std::shared_ptr<PendingSignature>& pending) {
         if (crew_) crew_->offer(pending);
     }
