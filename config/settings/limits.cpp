@@ -52,7 +52,7 @@ constexpr auto limit_definitions = std::to_array<LimitDefinition>({
     {"heartbeatMs", &Limits::heartbeat_ms, 10,
      "Time between comments on a stream; clients give up after 45 s of silence"},
     {"resignedCache", &Limits::resigned_cache, 0,
-     "Signatures remembered for signals signed again under a new key"},
+     "Signatures remembered for signals that are signed on delivery"},
 });
 
 }  // namespace

@@ -128,19 +128,22 @@ private:
         Pgbench pgbench(postgres_, folder_);
         proposals_.set_batch_size(0);
         const Load warm_up{.clients = plan_.round.clients, .duration_ms = plan_.round.duration_ms / 5};
-        pgbench.run(warm_up);
+        pgbench.run(warm_up, "prepared");
         run_load(first_.address(), proposals_, warm_up);
 
         Costs inserts{"pgbench, single-row inserts"};
+        Costs prepared{"pgbench, with a prepared statement"};
         Costs singles{"Single proposals"};
         while (ratios_.size() < plan_.rounds) {
-            add_costs(inserts, {}, [&] { return pgbench.run(plan_.round); });
+            add_costs(inserts, {}, [&] { return pgbench.run(plan_.round, "simple"); });
             add_costs(singles, {&first_},
                       [&] { return run_load(first_.address(), proposals_, plan_.round); });
+            add_costs(prepared, {}, [&] { return pgbench.run(plan_.round, "prepared"); });
             ratios_.push_back(singles.rates.back() / inserts.rates.back());
+            prepared_ratios_.push_back(singles.rates.back() / prepared.rates.back());
         }
         pgbench.check_rows();
-        rows_.insert(rows_.end(), {inserts.row(), singles.row()});
+        rows_.insert(rows_.end(), {inserts.row(), prepared.row(), singles.row()});
     }
 
     /// Every instance reads of every signal, whether or not it holds the player's stream.
@@ -210,6 +213,8 @@ private:
         print_line("   Database per signal, with indexes: " +
                    figure(bytes / static_cast<double>(proposals_.sent())) + " bytes");
         for (const std::string& finding : findings_) print_line("   " + finding);
+        print_line("   Single proposals: " + with_spread(prepared_ratios_, 2) +
+                   " times pgbench with a prepared statement");
         print_target("Single proposals: " + with_spread(ratios_, 2) + " times pgbench; target " +
                          figure(target_pgbench_ratio, 1) + " with " + count_text(target_stored) + " stored",
                      plan_.stored >= target_stored, median(ratios_) >= target_pgbench_ratio);
@@ -227,6 +232,7 @@ private:
                                  "PostgreSQL CPU us", "WAL bytes"}};
     std::vector<std::string> findings_;
     std::vector<double> ratios_;
+    std::vector<double> prepared_ratios_;
 };
 
 }  // namespace

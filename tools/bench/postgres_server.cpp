@@ -69,18 +69,18 @@ Pgbench::Pgbench(const RunningPostgres& postgres, std::string folder)
     : postgres_(postgres), folder_(std::move(folder)) {
     postgres_.sql(
         "CREATE TABLE messages (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, message text NOT NULL)");
-    replace_file(folder_ + "/insert.sql", "INSERT INTO messages (message) VALUES (:message);\n",
+    replace_file(folder_ + "/insert.sql",
+                 "INSERT INTO messages (message) VALUES ('" + std::string(message_bytes, 'x') + "');\n",
                  FileAccess::everyone);
 }
 
-Measurement Pgbench::run(const Load& load) {
+Measurement Pgbench::run(const Load& load, const std::string& protocol) {
     const std::int64_t seconds = (load.duration_ms + 999) / 1'000;
     const std::size_t threads = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, load.clients);
-    Child pgbench(
-        {"pgbench", "--no-vacuum", "--protocol=prepared", "--file=" + folder_ + "/insert.sql",
-         "--define=message=" + std::string(message_bytes, 'x'), "--client=" + std::to_string(load.clients),
-         "--jobs=" + std::to_string(threads), "--time=" + std::to_string(seconds), postgres_.url()},
-        folder_ + "/pgbench.log");
+    Child pgbench({"pgbench", "--no-vacuum", "--protocol=" + protocol, "--file=" + folder_ + "/insert.sql",
+                   "--client=" + std::to_string(load.clients), "--jobs=" + std::to_string(threads),
+                   "--time=" + std::to_string(seconds), postgres_.url()},
+                  folder_ + "/pgbench.log");
     const std::string output = pgbench.wait_for_success(seconds * 1'000);
     const std::size_t inserts = number_after(output, "actually processed: ");
     // Its own rate, which leaves out the time taken to connect.

@@ -26,13 +26,14 @@ private:
     Child process_;
 };
 
-/// pgbench, with one prepared insert in each transaction, of a message the size of a signed signal.
+/// pgbench, with one insert in each transaction, of a message the size of a signed signal.
 class Pgbench {
 public:
     Pgbench(const RunningPostgres& postgres, std::string folder);
 
     /// Gives only the requests and the seconds. pgbench rounds the duration up to whole seconds.
-    Measurement run(const Load& load);
+    /// `protocol` is `simple`, which is its default, or `prepared`.
+    Measurement run(const Load& load, const std::string& protocol);
     /// Throws `Error` unless the table holds every insert that was counted.
     void check_rows() const;
 

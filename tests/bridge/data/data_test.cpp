@@ -394,7 +394,12 @@ TEST_CASE("retention runs in the background and forgets keys later than rows") {
 TEST_CASE("doctor names damaged and missing and wrongly signed rows and a game gets past them") {
     TestBridge bridge;
     ShippedGame game(bridge);
-    game.send("k", 4);
+    {
+        // Only a player who is listening has signatures stored.
+        const EventStream listening = bridge.stream(game.player);
+        REQUIRE(bridge.reaches_streams(1));
+        game.send("k", 4);
+    }
     CHECK_CONTAINS(succeeding(bridge.command({"doctor"})), "4 signatures checked");
     bridge.stop();
     edit_store(bridge, "UPDATE signals SET name = 'hook.bell' WHERE sequence = 2");
