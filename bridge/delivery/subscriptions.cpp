@@ -148,6 +148,7 @@ LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const Link& link, con
     : Subscriber(runtime.hub, tenant, link),
       loop_(runtime.loop),
       request_(request),
+      last_sequence_(link.player.last_sequence),
       timer_(loop_.make_timer([this] { wake(); })) {
     timer_->start(wait_ms);
     if (request_.watch_for_hangup) request_.watch_for_hangup([this] { wake(); });

@@ -28,13 +28,16 @@ public:
     Finished finished() { return {{}, this}; }
 
 private:
-    void on_signal(const SignedSignal&) override { wake(); }
+    void on_signal(const SignedSignal& signal) override {
+        if (signal.sequence > last_sequence_) wake();
+    }
     void on_doubt() override { wake(); }
     void on_end() override { wake(); }
     void wake();
 
     Loop& loop_;
     const Request& request_;
+    std::int64_t last_sequence_;
     std::unique_ptr<Timer> timer_;
     std::coroutine_handle<> waiter_;
 };

@@ -1,5 +1,6 @@
 #include "reality/bridge/store/store.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -15,14 +16,31 @@ struct Store::Queue {
     std::vector<Job*> reads;
     std::vector<Job*> writes;
     bool stopping = false;
+    bool is_first_lane_busy = false;
+    std::condition_variable overflowing;
+
+    /// Held while operations run, and while their callers are told. A batch of reads holds it throughout, so
+    /// that no commit which it missed is announced before it.
+    std::mutex turn;
     SigningCrew crew;
-    std::thread worker;
+    std::unique_ptr<Database> second_lane;
+    std::vector<std::jthread> workers;
+
+    bool has_overflow() const {
+        // Fewer would not repay a commit of their own.
+        constexpr std::size_t jobs_min = 16;
+        return second_lane && is_first_lane_busy && writes.size() >= jobs_min && writes.back()->forecast;
+    }
 };
 
 Store::Store(std::unique_ptr<Database> database, Loop& loop)
     : database_(std::move(database)), loop_(loop), queue_(std::make_unique<Queue>()) {
     database_->crew_ = &queue_->crew;
-    queue_->worker = std::thread([this] { work(); });
+    queue_->second_lane = database_->second_lane();
+    queue_->workers.emplace_back([this] { work(); });
+    if (!queue_->second_lane) return;
+    queue_->second_lane->crew_ = &queue_->crew;
+    queue_->workers.emplace_back([this] { work_beside(*queue_->second_lane); });
 }
 
 Store::~Store() {
@@ -36,7 +54,8 @@ void Store::stop() {
         queue_->stopping = true;
     }
     queue_->changed.notify_one();
-    if (queue_->worker.joinable()) queue_->worker.join();
+    queue_->overflowing.notify_one();
+    queue_->workers.clear();
 }
 
 void Store::listen(std::function<void()> wake) {
@@ -45,29 +64,40 @@ void Store::listen(std::function<void()> wake) {
 
 void Store::submit(Job& job) {
     ++jobs_in_flight_;
-    {
-        const std::lock_guard lock(queue_->mutex);
-        (job.writes ? queue_->writes : queue_->reads).push_back(&job);
-    }
-    queue_->changed.notify_one();
+    std::unique_lock lock(queue_->mutex);
+    (job.writes ? queue_->writes : queue_->reads).push_back(&job);
+    const bool has_overflow = queue_->has_overflow();
+    lock.unlock();
+    (has_overflow ? queue_->overflowing : queue_->changed).notify_one();
 }
 
 void Store::work() {
     while (true) {
-        std::vector<Job*> reads;
-        std::vector<Job*> writes;
-        {
-            std::unique_lock lock(queue_->mutex);
-            queue_->changed.wait(
-                lock, [&] { return queue_->stopping || !queue_->reads.empty() || !queue_->writes.empty(); });
-            if (queue_->stopping) return;
-            reads.swap(queue_->reads);
-            writes.swap(queue_->writes);
-        }
-        run_reads(reads);
-        resume_on_loop(std::move(reads));
-        run_writes(writes);
-        resume_on_loop(std::move(writes));
+        std::unique_lock lock(queue_->mutex);
+        queue_->is_first_lane_busy = false;
+        queue_->changed.wait(
+            lock, [&] { return queue_->stopping || !queue_->reads.empty() || !queue_->writes.empty(); });
+        if (queue_->stopping) return;
+        queue_->is_first_lane_busy = true;
+        std::vector<Job*> reads = std::exchange(queue_->reads, {});
+        std::vector<Job*> writes = std::exchange(queue_->writes, {});
+        lock.unlock();
+        run_reads(std::move(reads));
+        run_writes(*database_, std::move(writes));
+    }
+}
+
+void Store::work_beside(Database& lane) {
+    const auto has_forecast = [](const Job* job) { return job->forecast != nullptr; };
+    while (true) {
+        std::unique_lock lock(queue_->mutex);
+        queue_->overflowing.wait(lock, [&] { return queue_->stopping || queue_->has_overflow(); });
+        if (queue_->stopping) return;
+        std::vector<Job*> taken;
+        std::ranges::copy_if(queue_->writes, std::back_inserter(taken), has_forecast);
+        std::erase_if(queue_->writes, has_forecast);
+        lock.unlock();
+        run_writes(lane, std::move(taken));
     }
 }
 
@@ -80,8 +110,9 @@ Footprint Store::footprint_of(const std::vector<Job*>& jobs) const {
     return footprint;
 }
 
-void Store::run_reads(const std::vector<Job*>& jobs) {
+void Store::run_reads(std::vector<Job*> jobs) {
     if (jobs.empty()) return;
+    const std::lock_guard turn(queue_->turn);
     try {
         database_->begin_reads(footprint_of(jobs));
     } catch (const StorageError&) {
@@ -96,35 +127,41 @@ void Store::run_reads(const std::vector<Job*>& jobs) {
     }
     database_->end_reads();
     queue_->crew.dismiss();
+    resume_on_loop(std::move(jobs));
 }
 
-void Store::run_writes(const std::vector<Job*>& jobs) {
+void Store::run_writes(Database& lane, std::vector<Job*> jobs) {
     if (jobs.empty()) return;
+    std::unique_lock turn(queue_->turn, std::defer_lock);
     Job* running = nullptr;
     try {
-        database_->begin_within(footprint_of(jobs));
+        lane.begin_within(footprint_of(jobs));
+        turn.lock();
         for (Job* job : jobs) {
             running = job;
             try {
-                job->run(*database_);
+                job->run(lane);
             } catch (const Refusal&) {
                 job->failure = std::current_exception();
             }
         }
         running = nullptr;
-        database_->commit();
+        turn.unlock();
+        lane.commit();
+        turn.lock();
     } catch (const std::exception& error) {
-        database_->rollback();
-        for (auto& undo = database_->undo_; !undo.empty(); undo.pop_back()) undo.back()();
+        lane.rollback();
+        if (!turn) turn.lock();
+        for (auto& undo = lane.undo_; !undo.empty(); undo.pop_back()) undo.back()();
         for (Job* job : jobs) job->failure = std::make_exception_ptr(StorageError(error.what()));
         if (running) running->failure = std::current_exception();
     }
-    database_->undo_.clear();
+    lane.undo_.clear();
     queue_->crew.dismiss();
+    resume_on_loop(std::move(jobs));
 }
 
 void Store::resume_on_loop(std::vector<Job*> jobs) {
-    if (jobs.empty()) return;
     loop_.post([this, finished = std::move(jobs)] {
         for (const Job* job : finished) {
             --jobs_in_flight_;

@@ -18,6 +18,10 @@ namespace reality {
 /// Callers resume on the loop, in the order in which their operations ran. A write resumes only after
 /// its commit is on disk, even when it changed nothing: what it saw may have been part of that commit.
 /// A read sees committed data only. When a commit fails, every write in it throws `StorageError`.
+///
+/// A store across a network is mostly waited for. So while one commit is under way, writes with a forecast
+/// may go through a second connection, ordered by the database's locks as another instance's would be.
+/// Operations still run one at a time, so "the store's thread" may be either.
 class Store {
 public:
     /// Adds all that an operation looks up to a footprint, or returns false. Only a shared store asks.
@@ -103,9 +107,10 @@ private:
 
     void submit(Job& job);
     void work();
+    void work_beside(Database& lane);
     Footprint footprint_of(const std::vector<Job*>& jobs) const;
-    void run_reads(const std::vector<Job*>& jobs);
-    void run_writes(const std::vector<Job*>& jobs);
+    void run_reads(std::vector<Job*> jobs);
+    void run_writes(Database& lane, std::vector<Job*> jobs);
     void resume_on_loop(std::vector<Job*> jobs);
 
     std::unique_ptr<Database> database_;

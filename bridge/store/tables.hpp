@@ -113,11 +113,15 @@ class Database : public Tables {
 public:
     virtual std::string_view kind() const = 0;
 
+    /// Another way into the same store, for a second thread to commit through meanwhile. Null if there is
+    /// none.
+    virtual std::unique_ptr<Database> second_lane() { return nullptr; }
+
     /// Until `end_reads`, what the footprint names may be answered as it is now.
     virtual void begin_reads(const Footprint&) {}
     virtual void end_reads() noexcept {}
 
-    /// Nobody else writes until this transaction ends.
+    /// Returns once nobody else can write, until this transaction ends.
     virtual void begin() = 0;
     /// The same, for no more of the store than a complete footprint names.
     virtual void begin_within(const Footprint&) { begin(); }

@@ -31,7 +31,7 @@ bool has_content(const News& news) {
            !news.usage.empty() || news.has_new_settings;
 }
 
-std::string news_text(const News& news) {
+std::string news_text(const News& news, const std::string& instance_id) {
     JsonArray sequences;
     for (const auto& [player, sequence] : news.last_sequences)
         sequences.insert(sequences.end(), {player, sequence});
@@ -42,7 +42,7 @@ std::string news_text(const News& news) {
         const auto& [allowance, tenant_id, key] = what;
         usage.emplace_back(JsonArray{static_cast<int>(allowance), tenant_id, to_hex(key), count});
     }
-    JsonObject content;
+    JsonObject content{{"instance", instance_id}};
     content.set("sequences", std::move(sequences));
     content.set("lostLinks", Json::array_of(news.lost_links));
     content.set("due", std::move(due));
@@ -51,7 +51,7 @@ std::string news_text(const News& news) {
     return compact_json(std::move(content));
 }
 
-void add_news(News& news, const Json& content) {
+void add_news(News& news, const Json& content, bool is_own) {
     const auto number = [](const Json& json) { return json.integer().value_or(0); };
     if (content["settings"] == true) news.has_new_settings = true;
     const JsonArray& sequences = content["sequences"].as_array();
@@ -64,6 +64,7 @@ void add_news(News& news, const Json& content) {
         std::int64_t& earliest = news.due_times.try_emplace(tenant_id, INT64_MAX).first->second;
         earliest = std::min(earliest, number(due));
     }
+    if (is_own) return;  // It has been counted.
     for (const Json& entry : content["usage"].as_array()) {
         const JsonArray& parts = entry.as_array();
         news.usage[{static_cast<Allowance>(number(parts.at(0))), parts.at(1).as_string(),
@@ -125,26 +126,27 @@ private:
     std::thread thread_;
 };
 
-Cluster::Cluster(std::string url, std::function<Connection&()> connect, std::function<void()> on_news)
-    : url_(std::move(url)),
-      connect_(std::move(connect)),
-      on_news_(std::move(on_news)),
-      instance_id_(to_hex(random_bytes(8))) {}
+Instance::Instance(std::string store_url, Role its_role)
+    : url(std::move(store_url)), role(its_role), id(to_hex(random_bytes(8))) {}
+
+Cluster::Cluster(std::shared_ptr<Instance> instance, std::function<Connection&()> connect,
+                 std::function<void()> on_news)
+    : instance_(std::move(instance)), connect_(std::move(connect)), on_news_(std::move(on_news)) {}
 
 Cluster::~Cluster() = default;
 
 void Cluster::before_commit() {
     if (!has_content(outgoing_)) return;
     connect_().execute("INSERT INTO news (author, content) VALUES ($1, $2)", author_,
-                       Bytes{news_text(std::exchange(outgoing_, {}))});
-    should_notify_ = !is_alone_;
+                       Bytes{news_text(std::exchange(outgoing_, {}), instance_->id)});
+    should_notify_ = !instance_->is_alone;
 }
 
 // Inside the transaction, NOTIFY would make every commit of the database wait for this one's sync.
 void Cluster::after_commit() noexcept try {
     if (!std::exchange(should_notify_, false)) return;
     connect_().execute("SELECT pg_notify('reality', $1), set_config('synchronous_commit', 'off', true)",
-                       instance_id_);
+                       instance_->id);
     connect_().dispatch();
 } catch (const std::exception&) {
     return;
@@ -152,14 +154,14 @@ void Cluster::after_commit() noexcept try {
 
 void Cluster::on_new_session() {
     author_ = to_hex(random_bytes(8));
-    is_alone_ = false;
+    instance_->is_alone = false;
     counted_at_ms_ = steady_clock_ms();
     snapshot_.reset();
     led_tenants_.clear();
 }
 
 void Cluster::listen(std::function<void()> wake) {
-    listener_ = wake ? std::make_unique<Listener>(url_, instance_id_, std::move(wake)) : nullptr;
+    listener_ = wake ? std::make_unique<Listener>(instance_->url, instance_->id, std::move(wake)) : nullptr;
 }
 
 News Cluster::read_news() {
@@ -185,20 +187,23 @@ News Cluster::read_news() {
         if (rows.take_flag()) {
             snapshot_ = rows.take_string();
         } else {
-            add_news(news, parse_json(rows.take_string()));
+            const Json content = parse_json(rows.take_string());
+            const bool is_own = content["instance"] == instance_->id;
+            add_news(news, content, is_own);
+            if (!is_own) instance_->is_alone = false;
         }
     }
-    if (news.has_new_settings || !news.last_sequences.empty()) is_alone_ = false;
     return news;
 }
 
 void Cluster::count_instances() {
     counted_at_ms_ = steady_clock_ms();
-    is_alone_ = connect_().integer(
-                    "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = $1::int::oid "
-                    "AND objid = $2::int::oid AND objsubid = 2 AND pid <> pg_backend_pid() "
-                    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-                    locks::lock_space, locks::in_use) == 0;
+    instance_->is_alone =
+        connect_().integer(
+            "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND classid = $1::int::oid "
+            "AND objid = $2::int::oid AND objsubid = 2 AND pid <> pg_backend_pid() "
+            "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+            locks::lock_space, locks::present) == 0;
 }
 
 void Cluster::note_usage(Allowance allowance, std::string_view tenant_id, std::string_view key) {

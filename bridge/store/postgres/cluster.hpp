@@ -1,11 +1,24 @@
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "reality/bridge/store/cluster_tables.hpp"
 #include "reality/bridge/store/postgres/connection.hpp"
 
 namespace reality::postgres {
+
+/// What the sessions of one instance share.
+struct Instance {
+    Instance(std::string store_url, Role its_role);
+
+    const std::string url;
+    const Role role;
+    /// Signs its notices and its news.
+    const std::string id;
+    /// No other instance was connected at the last count. A newcomer announces itself.
+    std::atomic<bool> is_alone = false;
+};
 
 /// How instances hear of each other's commits.
 ///
@@ -14,7 +27,8 @@ namespace reality::postgres {
 class Cluster final : public ClusterTables {
 public:
     /// `connect` gives the store's connection, open.
-    Cluster(std::string url, std::function<Connection&()> connect, std::function<void()> on_news);
+    Cluster(std::shared_ptr<Instance> instance, std::function<Connection&()> connect,
+            std::function<void()> on_news);
     ~Cluster() override;
 
     /// What the open transaction will tell the others.
@@ -38,17 +52,13 @@ private:
 
     void count_instances();
 
-    std::string url_;
+    std::shared_ptr<Instance> instance_;
     std::function<Connection&()> connect_;
     std::function<void()> on_news_;
-    /// Signs notices.
-    std::string instance_id_;
-    /// Signs news. A commit of a lost session may land late, and is then news to this instance too.
+    /// Stands for the session. A commit of a lost one may land late, and is then news to this instance too.
     std::string author_;
     News outgoing_;
     bool should_notify_ = false;
-    /// No other instance was connected at the last count. A newcomer announces itself.
-    bool is_alone_ = false;
     std::int64_t counted_at_ms_ = 0;
     /// Of the last reading in this session.
     std::optional<std::string> snapshot_;

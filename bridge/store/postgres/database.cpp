@@ -37,7 +37,12 @@ std::vector<Capability> capabilities_in(Rows rows) {
 
 class PostgresDatabase final : public SharedStore {
 public:
-    PostgresDatabase(const std::string& url, Role role) : session_(url, role) {}
+    PostgresDatabase(std::shared_ptr<Instance> instance, Session::Lane lane)
+        : session_(std::move(instance), lane) {}
+
+    std::unique_ptr<Database> second_lane() override {
+        return std::make_unique<PostgresDatabase>(session_.instance(), Session::Lane::second);
+    }
 
     Connection& connection() override {
         signals_.flush();
@@ -63,6 +68,7 @@ public:
                                             : "SELECT pg_advisory_xact_lock($1::int, $2::int)",
                       locks::lock_space, locks::writing);
         fetch(footprint);
+        sql().settle();
     }
 
     void commit() override {
@@ -402,7 +408,10 @@ private:
 }  // namespace
 
 std::unique_ptr<SharedStore> open_database(const std::string& url, Role role) {
-    return naming_source(describe_url(url), [&] { return std::make_unique<PostgresDatabase>(url, role); });
+    return naming_source(describe_url(url), [&] {
+        return std::make_unique<PostgresDatabase>(std::make_shared<Instance>(url, role),
+                                                  Session::Lane::first);
+    });
 }
 
 }  // namespace reality::postgres

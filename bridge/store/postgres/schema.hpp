@@ -11,6 +11,8 @@ inline constexpr std::int64_t lock_space = 0x52427267;  // "RBrg"
 inline constexpr std::int64_t writing = 1;
 /// Shared by each instance for as long as it is connected.
 inline constexpr std::int64_t in_use = 2;
+/// The same, by its first session only, so that instances can count each other.
+inline constexpr std::int64_t present = 3;
 }  // namespace locks
 
 std::int64_t latest_schema();

@@ -9,16 +9,19 @@ namespace {
 
 // Meanwhile operations fail at once, rather than each waiting for a connection of its own.
 constexpr std::int64_t reconnection_pause_ms = 250;
+constexpr std::int64_t second_lane_trust_ms = 2000;
 
 }  // namespace
 
-Session::Session(const std::string& url, Role role)
+Session::Session(std::shared_ptr<Instance> instance, Lane lane)
     : cluster(
-          url, [this]() -> Connection& { return connection(); }, [this] { memo = {}; }),
-      role_(role),
-      connection_(url, role) {
+          instance, [this]() -> Connection& { return connection(); }, [this] { memo = {}; }),
+      instance_(std::move(instance)),
+      lane_(lane),
+      connection_(instance_->url, instance_->role) {
+    if (lane == Lane::second) return;
     // Migrating, or waiting for another instance to, may take longer than an instance waits.
-    Connection patient(url, Role::tool);
+    Connection patient(instance_->url, Role::tool);
     patient.open();
     prepare_schema(patient);
     connect();
@@ -44,8 +47,12 @@ void Session::connect() {
     player_keys.clear();
     cluster.on_new_session();
     connection_.open();
-    if (role_ == Role::instance && connection_.integer("SELECT pg_try_advisory_lock_shared($1::int, $2::int)",
-                                                       locks::lock_space, locks::in_use) == 0)
+    const auto holds = [&](std::int64_t lock) {
+        return connection_.integer("SELECT pg_try_advisory_lock_shared($1::int, $2::int)", locks::lock_space,
+                                   lock) != 0;
+    };
+    if (instance_->role == Role::instance &&
+        (!holds(locks::in_use) || (lane_ == Lane::first && !holds(locks::present))))
         throw StorageError("the store is being restored, moved or compacted");
     if (read_schema(connection_) < latest_schema()) throw StorageError("the store's tables have gone");
     hash_key_ = connection_.text("SELECT hash_key FROM store").value_or("");
@@ -59,6 +66,9 @@ void Session::connect() {
 }
 
 void Session::begin() {
+    // Nothing keeps the second lane's session alive between bursts, or would notice its end.
+    if (lane_ == Lane::second && steady_clock_ms() - committed_at_ms_ > second_lane_trust_ms)
+        connection_.close();
     connection().execute("BEGIN");
     is_writing_ = true;
     memo = {};
@@ -70,6 +80,7 @@ void Session::commit() {
     connection_.settle();
     is_writing_ = false;
     memo = {};
+    committed_at_ms_ = steady_clock_ms();
     cluster.after_commit();
 }
 

@@ -29,7 +29,12 @@ struct Memo {
 /// The state that the parts of the PostgreSQL store share.
 class Session {
 public:
-    Session(const std::string& url, Role role);
+    enum class Lane { first, second };
+
+    /// The first lane prepares the schema and connects at once.
+    Session(std::shared_ptr<Instance> instance, Lane lane);
+
+    const std::shared_ptr<Instance>& instance() const { return instance_; }
 
     /// Connects again if need be, but never in the middle of a transaction.
     Connection& connection();
@@ -51,7 +56,9 @@ public:
 private:
     void connect();
 
-    Role role_;
+    std::shared_ptr<Instance> instance_;
+    Lane lane_;
+    std::int64_t committed_at_ms_ = 0;
     Connection connection_;
     bool is_writing_ = false;
     std::int64_t retry_at_ms_ = 0;
