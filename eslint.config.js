@@ -1,4 +1,12 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [{ ignores: ["build/"] }, js.configs.recommended, { languageOptions: { globals: globals.node } }];
+const pages = ["bridge/console/assets/**", "examples/web/**"];
+
+export default [
+  { ignores: ["build/"] },
+  js.configs.recommended,
+  { ignores: pages, languageOptions: { globals: globals.node } },
+  // Browser tests hold functions that run in the page.
+  { files: [...pages, "tests/browser/**"].map((folder) => `${folder}/*.{js,mjs}`), languageOptions: { globals: globals.browser } },
+];

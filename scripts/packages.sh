@@ -11,11 +11,12 @@ build_packages=(
     catch2 libcpp-httplib-dev libedit-dev librapidcheck-dev
 )
 demo_packages=(curl:curl jq:jq openssl:openssl)
+stay_packages=(python3:python3)
 node_packages=(ca-certificates node:nodejs npm:npm)
 mono_packages=(mcs:mono-mcs mono:mono-runtime)
 package_packages=(dpkg-shlibdeps:dpkg-dev)
 test_packages=(
-    caddy:caddy fish:fish git:git groff:groff-base nginx:nginx-light prlimit:util-linux python3:python3
+    caddy:caddy chromium:chromium fish:fish git:git groff:groff-base nginx:nginx-light prlimit:util-linux python3:python3
     systemd-analyze:systemd zsh:zsh
     dovecot-imapd mosquitto:mosquitto mosquitto_pub:mosquitto-clients ssh:openssh-client telnet:inetutils-telnet
 )
