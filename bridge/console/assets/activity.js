@@ -1,0 +1,56 @@
+import { currentManifest, get } from "./api.js";
+import { el } from "./dom.js";
+import { moment } from "./format.js";
+import { paged } from "./live.js";
+import { badge, choice, code, empty, field, heading, playerLink, table } from "./widgets.js";
+
+/** @typedef {{at: number, connector: string, kind: string, outcome: string, reason: string, signal?: string,
+ *   playerId?: string}} Activity */
+
+const outcomes = `accepted broadcast scheduled linked unlinked duplicate no-rule not-linked unknown-player backlog-full
+  claimed wrong-code throttled bad-signature stale too-large unreadable refused`.split(/\s+/);
+
+/** @param {Activity} event */
+const row = (event) => [
+  el("time", {}, moment(event.at)),
+  el("div", {}, event.connector, el("small", {}, event.kind)),
+  el("div", {}, badge(event.outcome), el("small", {}, event.reason)),
+  code(event.signal),
+  playerLink(event.playerId),
+];
+
+/** @param {URLSearchParams} preset The filters that a link from another view asks for. */
+export async function activityView(preset) {
+  const [{ manifest }, { connectors }] = await Promise.all([currentManifest(), get("admin/connectors")]);
+  const names = connectors.map((/** @type {{name: string}} */ { name }) => name);
+  const signals = manifest.signals.map(({ id }) => id);
+  const controls = {
+    connector: choice([...new Set([...names, "operator", "api"])], "All"),
+    signal: choice(signals, "All"),
+    outcome: choice(outcomes, "All"),
+    player: el("input", { type: "search", placeholder: "Id or name" }),
+  };
+  for (const [name, control] of Object.entries(controls)) control.value = preset.get(name) ?? "";
+  const filters = () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]));
+
+  /** @param {{events: Activity[]}} page */
+  function draw({ events }) {
+    if (events.length > 0) return [table(["Time", "Connector", "Outcome", "Signal", "Player"], events.map(row))];
+    if (Object.values(filters()).some(Boolean))
+      return [empty("Nothing matches", "Clear a filter. An event from an unlinked sender has no player.")];
+    const link = el("a", { href: "#connectors" }, "Connectors");
+    return [empty("No event yet", "Give a provider its URL from ", link, ". Events appear here as they come.")];
+  }
+
+  const list = paged("admin/activity", "before", draw, filters);
+  const bar = el(
+    "div",
+    { class: "filters", role: "search" },
+    field("Connector", controls.connector),
+    field("Signal", controls.signal),
+    field("Outcome", controls.outcome),
+    field("Player", controls.player),
+  );
+  bar.addEventListener("input", list.restart);
+  return [heading("Activity", "Each event as it comes, and what became of it."), bar, list.node];
+}
