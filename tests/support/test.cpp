@@ -1,6 +1,7 @@
 #include "reality/tests/support/test.hpp"
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "reality/codec/json/parse.hpp"
@@ -10,6 +11,7 @@
 // NOLINTBEGIN(concurrency-mt-unsafe): this runs before main, when no other thread exists.
 extern "C" [[gnu::constructor]] void prepare_test_process() {
     std::signal(SIGPIPE, SIG_IGN);              // Tests write to peers that hang up on purpose.
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);   // Or a forked child might print it again.
     ::setenv("RC_PARAMS", "seed=20260101", 0);  // Property tests repeat, unless a seed is given.
     ::setenv("no_proxy", "*", 1);               // Test traffic stays on loopback.
 }

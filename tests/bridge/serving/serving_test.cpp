@@ -60,7 +60,8 @@ struct TlsBridge {
 }  // namespace
 
 TEST_CASE("a stream over TLS carries a backlog to a client that stalls and ends cleanly") {
-    TlsBridge tls;
+    // Room for all of it, so that the stall may last as long as a slow machine makes it.
+    TlsBridge tls(JsonObject{{"streamBufferBytes", 1 << 22}});
     const PairedPlayer player = tls.bridge.pair();
     Process stream(tls.curl("v1/events", player.capability));
     REQUIRE(tls.bridge.reaches_streams(1));

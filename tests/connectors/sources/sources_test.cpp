@@ -236,7 +236,7 @@ TEST_CASE("a remote source waits out an outage and answers only after the commit
 TEST_CASE("SIGTERM in an outage reaches the command and ends the source without an answer") {
     SourcedBridge test;
     Process source(test.remote_exec(test.go_remote(), R"(trap 'echo >told; exit' TERM; echo >ready
-        until [ -e go ]; do sleep 0.05; done; echo '{"id":"held"}'; head -n 1 >answers)"));
+        until [ -e go ]; do sleep 0.05; done; echo '{"id":"held"}'; read -r line && echo "$line" >answers)"));
     wait_for_lines(test.elsewhere, "ready", 1);
     test.bridge.daemon().kill();
     test.elsewhere.write("go", "");
