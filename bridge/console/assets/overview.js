@@ -26,7 +26,7 @@ function charts({ series, stepMs }) {
     "div",
     { class: "columns" },
     card(`Signals per ${count(stepMs / 1000)} s`, chart(series[0]?.at, flow)),
-    card("Latency in ms", chart(series[0]?.at, [latency])),
+    card("Mean time to accept, in ms", chart(series[0]?.at, [latency])),
   );
 }
 

@@ -42,16 +42,16 @@ function draw({ player, senders, signals }) {
       Saved: count(player.acknowledged),
     }),
     card(
-      "Linked sources",
-      linked.length > 0
-        ? table(["Connector", "Linked", "Expires"], linked)
-        : el("p", { class: "muted" }, "None. A player links one by sending it the code that the game shows."),
-    ),
-    card(
       "Timeline",
       sent.length > 0
         ? table(["No.", "Signal", "Source", "Received", "Progress"], sent)
         : empty("No signal yet", "Send one, or look in ", el("a", { href: "#activity" }, "Activity"), " for a refusal."),
+    ),
+    card(
+      "Linked sources",
+      linked.length > 0
+        ? table(["Connector", "Linked", "Expires"], linked)
+        : el("p", { class: "muted" }, "None. A player links one by sending it the code that the game shows."),
     ),
   ];
 }
