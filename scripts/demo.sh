@@ -3,6 +3,11 @@
 # shellcheck disable=SC2016  # Commands are quoted so that they can be printed exactly as they run.
 set -euo pipefail
 
+if [[ $# -gt 0 && $* != --stay ]]; then
+    echo 'Usage: ./dev demo [--stay]' >&2
+    exit 2
+fi
+
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 bin=$(cd "${REALITY_BIN:-$checkout/build/bin}" && pwd)
 folder=$(mktemp -d)
@@ -115,3 +120,41 @@ show "timeout 30 $listen --until=2"
 show "$read_save"
 claim "Three door webhooks and two crashes later, the door has opened once." \
     '.door == "open" and .flags.door_openings == 1 and .flags.bell_rings == 1 and .cursor == 2'
+
+if (($# == 0)); then
+    printf '\nTo keep the bridge running, with its console and a game in your browser: ./dev demo --stay\n'
+    exit
+fi
+
+step "7. The bridge stays up, and a browser game is served on another origin"
+trap 'exit 0' INT TERM
+python3 -u -m http.server 0 --bind 127.0.0.1 --directory "$checkout/examples/web" >page.log 2>&1 &
+await "the page's server" grep -qP 'port \d+ ' page.log
+show 'page=http://127.0.0.1:$(grep -oP "port \K\d+" page.log)'
+show 'config=$(jq --arg page $page ".origins = [\$page]" bridge/config.json) && echo "$config" > bridge/config.json'
+show 'reality-bridge reload --dir=bridge'
+# shellcheck disable=SC2154  # The commands given to show set these.
+{
+    echo '#!/usr/bin/env bash'
+    declare -p no_proxy url secret
+    declare -f webhook
+    echo 'player=${1:?Usage: send-webhook PLAYER door|bell}; webhook "${2:-door}" "$(openssl rand -hex 8)"; echo'
+} >send-webhook
+chmod 700 send-webhook
+
+here=$(printf %q "$folder")
+# shellcheck disable=SC2154
+cat <<TEXT
+
+  Console          $url/console
+  Operator token   cat $here/bridge/admin-token
+  Game             $page/?bridge=$url
+
+Press Pair in the game. Then, in another terminal, with the CODE and the PLAYER that it shows:
+
+  Confirm it       $(printf %q "$bin")/reality-bridge pair --dir=$here/bridge CODE
+  Open the door    $here/send-webhook PLAYER door
+
+Ctrl-C stops everything and deletes $folder.
+TEXT
+wait

@@ -1,0 +1,341 @@
+// A Reality Bridge client for browsers, with no dependency. It needs a secure context: HTTPS or loopback.
+
+/** @typedef {{bridge: string, playerId: string, capability: string, sessionId?: string}} Link Keep it out of saves. */
+/** @typedef {{kid: string, raw: string, notBefore?: number, notAfter?: number, tenantId?: string, environment?: string, audience?: string}} Key */
+/** @typedef {{id: string, sequence: number, signal: string, source: string, receivedAt: number, dedupeKey: string, occurredAt?: number, evidenceHash?: string}} Signal */
+/** @typedef {{gameId: string, playerId: string, signals: string[], sessionId?: string, audience?: string, now?: number}} Expectation */
+/** @typedef {{verdict: string, signal?: Signal}} Verdict `signal` is present when it is genuine: ok, signal or expired. */
+/** @typedef {{playerId?: string, cursor: number}} Position */
+/** @typedef {"waiting" | "connecting" | "open" | "retrying"} Status */
+/** @typedef {"stopped" | "revoked" | "mismatch" | "ahead"} Ending */
+
+/**
+ * @typedef {object} FollowOptions
+ * @property {Link} link
+ * @property {string} gameId
+ * @property {string[]} signals The ids that the game declares.
+ * @property {() => Promise<Position>} load Reads the position from the durable save, which another tab may have moved.
+ * @property {(position: Required<Position>, signals: Signal[]) => Promise<void>} save Writes the signals' effects and
+ *   the position atomically. Resolves once they are on disk; when it rejects, nothing may have changed.
+ * @property {(status: Status, cause?: unknown) => void} [onStatus]
+ * @property {AbortSignal} [stop]
+ * @property {number} [silenceMs] How long the bridge may say nothing. Keep it above twice its `heartbeatMs`.
+ */
+
+const clockToleranceMs = 300_000;
+const requestMs = 15_000;
+const renewMs = 3_600_000;
+const longestLine = 65_536;
+const encoder = new TextEncoder();
+
+/** The bridge answered with an error. */
+export class Refusal extends Error {
+  /** @param {Response} response @param {{error?: string, message?: string} | null} body */
+  constructor(response, body) {
+    super(body?.message ?? `The bridge answered ${response.status}.`);
+    this.status = response.status;
+    this.code = body?.error;
+    this.retryAfterMs = 1000 * Number(response.headers.get("Retry-After")) || 0;
+  }
+}
+
+/** @param {string} bridge @param {string} path @param {{bearer?: string, body?: object, stop?: AbortSignal}} options */
+async function request(bridge, path, { bearer, body, stop = AbortSignal.timeout(requestMs) }) {
+  const response = await fetch(`${bridge}/v1/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
+    body: JSON.stringify(body),
+    // With the cache in play, a browser queues requests for the same URL behind each other.
+    cache: "no-store",
+    signal: stop,
+  });
+  if (!response.ok) throw new Refusal(response, await response.json().catch(() => null));
+  return response;
+}
+
+/** @param {AbortSignal} stop */
+const withTimeout = (stop) => AbortSignal.any([stop, AbortSignal.timeout(requestMs)]);
+
+/** Resolves after `ms`, or as soon as `stop` aborts. @param {number} ms @param {AbortSignal} stop */
+function pause(ms, stop) {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      stop.removeEventListener("abort", wake);
+      resolve(undefined);
+    };
+    const timer = setTimeout(wake, stop.aborted ? 0 : ms);
+    stop.addEventListener("abort", wake);
+  });
+}
+
+/** @param {ArrayBuffer | Uint8Array} bytes */
+const hex = (bytes) => Array.from(new Uint8Array(bytes), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** @param {string} text */
+const fromBase64Url = (text) => Uint8Array.from(atob(text.replace(/-/g, "+").replace(/_/g, "/")), (c) => c.charCodeAt(0));
+
+/** @param {string} part @returns {Record<string, any> | undefined} An object or an array. */
+function decodeJson(part) {
+  try {
+    const value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(fromBase64Url(part)));
+    return value !== null && typeof value === "object" ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** @typedef {(value: any) => boolean} Rule */
+/** @type {Rule} */
+const identifier = (value) => typeof value === "string" && /^[\w.:-]{1,128}$/.test(value);
+/** @type {Rule} */
+const time = (value) => Number.isSafeInteger(value) && value >= 0;
+/** @type {(most: number) => Rule} */
+const text = (most) => (value) => typeof value === "string" && value.length >= 1 && value.length <= most;
+/** @type {(rule: Rule) => Rule} */
+const optional = (rule) => (value) => value === undefined || rule(value);
+
+/** @type {Record<string, Rule>} */
+const version1 = {
+  format: (value) => value === "web-scumm-world-signal",
+  schema: time,
+  id: identifier,
+  sequence: (value) => time(value) && value >= 1,
+  gameId: identifier,
+  playerId: identifier,
+  signal: identifier,
+  source: identifier,
+  occurredAt: optional(time),
+  receivedAt: time,
+  dedupeKey: text(256),
+  policyVersion: text(64),
+  evidenceHash: optional((value) => typeof value === "string" && /^[0-9a-f]{64}$/.test(value)),
+  expiresAt: optional(time),
+};
+/** @type {Record<string, Rule>} */
+const version2 = {
+  ...version1,
+  tenantId: identifier,
+  environment: (value) => ["prod", "staging", "dev"].includes(value),
+  audience: text(256),
+  sessionId: identifier,
+  keyId: identifier,
+};
+
+/** @param {Key} key @param {string} signed @param {string} signature */
+async function isSignedBy(key, signed, signature) {
+  if (signature.length % 4 === 1) return false;
+  // A browser without Ed25519 throws here, which must not look like a forgery.
+  const publicKey = await crypto.subtle.importKey("raw", fromBase64Url(key.raw), "Ed25519", false, ["verify"]);
+  return crypto.subtle.verify("Ed25519", publicKey, fromBase64Url(signature), encoder.encode(signed));
+}
+
+/** @param {Record<string, any>} payload @param {Key} key @param {Expectation} expected */
+function isAddressedHere(payload, key, expected) {
+  const known = { tenantId: key.tenantId, environment: key.environment, sessionId: expected.sessionId };
+  return (
+    Object.entries(known).every(([name, value]) => value === undefined || value === payload[name]) &&
+    (expected.audience === undefined || [expected.audience, key.audience].includes(payload.audience))
+  );
+}
+
+/**
+ * Runs the protocol's checks in order. The first that fails names the verdict.
+ * @param {unknown} jws @param {Key[]} keys @param {Expectation} expected @returns {Promise<Verdict>}
+ */
+export async function verify(jws, keys, expected) {
+  if (typeof jws !== "string") return { verdict: "shape" };
+  if (jws.length > 4096) return { verdict: "size" };
+  if (!/^[\w-]+\.[\w-]+\.[\w-]+$/.test(jws)) return { verdict: "shape" };
+  const [head, body, signature] = jws.split(".");
+
+  const header = decodeJson(head);
+  if (!header || Array.isArray(header)) return { verdict: "header" };
+  if (header.alg !== "EdDSA") return { verdict: "algorithm" };
+  if (Object.keys(header).some((name) => !["alg", "kid", "typ"].includes(name))) return { verdict: "header" };
+
+  const key = keys.find(({ kid }) => kid === header.kid);
+  if (!key) return { verdict: "key" };
+  const now = expected.now ?? Date.now();
+  const { notBefore = -Infinity, notAfter = Infinity } = key;
+  if (now < notBefore - clockToleranceMs || now > notAfter + clockToleranceMs) return { verdict: "key-window" };
+  if (!(await isSignedBy(key, `${head}.${body}`, signature))) return { verdict: "signature" };
+
+  const payload = decodeJson(body);
+  if (!payload) return { verdict: "payload" };
+  if (payload.schema !== 1 && payload.schema !== 2) return { verdict: "schema" };
+  const rules = payload.schema === 1 ? version1 : version2;
+  if (Object.keys(payload).some((name) => !Object.hasOwn(rules, name))) return { verdict: "payload" };
+  if (Object.entries(rules).some(([name, holds]) => !holds(payload[name]))) return { verdict: "payload" };
+  if (payload.schema === 1 && key.tenantId !== undefined) return { verdict: "schema" };
+  if (payload.schema === 2 && payload.keyId !== key.kid) return { verdict: "key" };
+  if (payload.schema === 2 && !isAddressedHere(payload, key, expected)) return { verdict: "audience-mismatch" };
+  if (payload.gameId !== expected.gameId) return { verdict: "game" };
+  if (payload.playerId !== expected.playerId) return { verdict: "player" };
+
+  const signal = /** @type {Signal} */ (payload);
+  if (!expected.signals.includes(signal.signal)) return { verdict: "signal", signal };
+  return { verdict: now > (payload.expiresAt ?? Infinity) + clockToleranceMs ? "expired" : "ok", signal };
+}
+
+/**
+ * Starts a pairing, hands its code to `onCode`, and resolves once someone has confirmed it.
+ * @param {{bridge: string, gameId: string, onCode: (code: string) => void, stop?: AbortSignal}} options
+ * @returns {Promise<Link>}
+ */
+export async function pair({ bridge: address, gameId, onCode, stop = new AbortController().signal }) {
+  const url = new URL(address);
+  const local = url.protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname);
+  if (url.protocol !== "https:" && !local) throw new Error("A bridge on another machine needs an https:// address.");
+  const bridge = url.origin + url.pathname.replace(/\/+$/, "");
+
+  const secret = hex(crypto.getRandomValues(new Uint8Array(32)));
+  const claimHash = hex(await crypto.subtle.digest("SHA-256", encoder.encode(secret)));
+  const started = await request(bridge, "pairings", { body: { gameId, claimHash }, stop: withTimeout(stop) });
+  const { code } = await started.json();
+  onCode(code);
+
+  // The bridge's 404 ends the wait, so a wrong local clock cannot.
+  for (let waitMs = 2000; ; ) {
+    await pause(waitMs, stop);
+    stop.throwIfAborted();
+    try {
+      const answer = await request(bridge, `pairings/${code}`, { bearer: secret, stop: withTimeout(stop) });
+      const { status, playerId, capability, sessionId } = await answer.json();
+      if (status === "paired") return { bridge, playerId, capability, sessionId };
+      waitMs = 2000;
+    } catch (error) {
+      if (!(error instanceof Refusal)) continue;
+      if (error.status < 500 && error.status !== 429) throw error;
+      waitMs = Math.max(2000, error.retryAfterMs);
+    }
+  }
+}
+
+/** Ends the link at the bridge. @param {Link} link */
+export async function unlink(link) {
+  await request(link.bridge, "unlink", { bearer: link.capability, body: {} });
+}
+
+/**
+ * Yields the signed signals of each chunk of the stream: none, for a heartbeat. Throws when the bridge falls silent.
+ * @param {Link} link @param {number} after @param {number} silenceMs @param {AbortSignal} stop
+ */
+async function* stream(link, after, silenceMs, stop) {
+  const connection = new AbortController();
+  /** Only time spent waiting for the bridge counts as silence. @template T @param {Promise<T>} news */
+  const watched = (news) => {
+    const timer = setTimeout(() => connection.abort(new Error("The bridge has fallen silent.")), silenceMs);
+    return news.finally(() => clearTimeout(timer));
+  };
+  try {
+    const options = { bearer: link.capability, stop: AbortSignal.any([stop, connection.signal]) };
+    const { body } = await watched(request(link.bridge, `events?after=${after}`, options));
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+    for (let rest = ""; reader; ) {
+      const { done, value } = await watched(reader.read());
+      if (done) return;
+      // A signal is one line, and its signature shows whether it is whole.
+      const lines = (rest + value).split(/[\r\n]/);
+      rest = lines.pop() ?? "";
+      if (rest.length > longestLine) throw new Error("The stream holds a line that is too long.");
+      yield lines.filter((line) => line.startsWith("data:")).map((line) => line.slice(5).trim());
+    }
+  } finally {
+    connection.abort();
+  }
+}
+
+/**
+ * One connection: verify, save, then acknowledge, until something fails.
+ * @param {FollowOptions} options @param {AbortSignal} stop @param {() => void} onHealthy
+ * @returns {Promise<Ending>}
+ */
+async function connect({ link, gameId, signals, load, save, onStatus, silenceMs = 45_000 }, stop, onHealthy) {
+  const { bridge, playerId, sessionId, capability: bearer } = link;
+  const position = await load();
+  if ((position.playerId ?? playerId) !== playerId) return "mismatch";
+  let { cursor } = position;
+
+  const expected = { gameId, playerId, sessionId, signals, audience: origin === "null" ? undefined : origin };
+  /** @returns {Promise<Key[]>} */
+  const fetchKeys = async () => (await (await request(bridge, "keys", { stop: withTimeout(stop) })).json()).keys;
+  let renewedAt = 0;
+  const acknowledge = async () => {
+    await request(bridge, "ack", { bearer, body: { through: cursor }, stop: withTimeout(stop) });
+    renewedAt = Date.now();
+  };
+
+  await acknowledge();
+  let keys = await fetchKeys();
+  /** @param {string} jws */
+  const judge = async (jws) => {
+    const first = await verify(jws, keys, expected);
+    if (first.verdict !== "key" && first.verdict !== "key-window") return first;
+    keys = await fetchKeys();
+    return verify(jws, keys, expected);
+  };
+
+  let chunks = 0;
+  for await (const batch of stream(link, cursor, silenceMs, stop)) {
+    if (++chunks === 1) onStatus?.("open");
+    const accepted = [];
+    let next = cursor;
+    let fault;
+    for (const jws of batch) {
+      const { verdict, signal } = await judge(jws);
+      if (!signal || signal.sequence > next + 1) {
+        fault = new Error(signal ? "A signal is missing." : `A signal was refused: ${verdict}.`);
+        break;
+      }
+      if (signal.sequence <= next) continue;
+      next = signal.sequence;
+      // Fillers, undeclared signals and expired ones move the cursor and have no effect.
+      if (verdict === "ok") accepted.push(signal);
+    }
+    stop.throwIfAborted();
+    const moved = next > cursor;
+    if (moved) await save({ playerId, cursor: next }, accepted);
+    cursor = next;
+    if (moved || Date.now() - renewedAt > renewMs) await acknowledge();
+    if (fault) throw fault;
+    // The first comment comes at once, even when the signal behind it fails every time.
+    if (moved || chunks > 2) onHealthy();
+  }
+  throw new Error("The bridge closed the stream.");
+}
+
+/**
+ * Delivers the player's signals to `save`, each once and in order, through any number of failures.
+ * One tab of the origin does so at a time, and the others wait their turn.
+ * @param {FollowOptions} options @returns {Promise<Ending>}
+ */
+export async function follow(options) {
+  const { gameId, onStatus, stop = new AbortController().signal } = options;
+  /** @returns {Promise<Ending>} */
+  const persevere = async () => {
+    for (let failures = 0; !stop.aborted; failures++) {
+      if (failures === 0) onStatus?.("connecting");
+      try {
+        return await connect(options, stop, () => (failures = 0));
+      } catch (error) {
+        if (stop.aborted) break;
+        const refusal = error instanceof Refusal ? error : undefined;
+        if (refusal?.status === 401) return "revoked";
+        // Only the acknowledgement has a body, so "shape" is about the cursor.
+        if (refusal?.code === "cursor" || refusal?.code === "shape") return "ahead";
+        onStatus?.("retrying", error);
+        const ceilingMs = Math.min(60_000, 1000 * 2 ** failures);
+        await pause((refusal?.retryAfterMs ?? 0) + (ceilingMs * (1 + Math.random())) / 2, stop);
+      }
+    }
+    return "stopped";
+  };
+  onStatus?.("waiting");
+  try {
+    return await navigator.locks.request(`reality-${gameId}`, { signal: stop }, persevere);
+  } catch (error) {
+    if (stop.aborted) return "stopped";
+    throw error;
+  }
+}
