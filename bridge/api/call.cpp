@@ -27,9 +27,24 @@ std::int64_t Call::number(std::string_view parameter, std::int64_t most) const {
     return static_cast<std::int64_t>(lenient_number(request.parameter(parameter), static_cast<double>(most)));
 }
 
+std::int64_t Call::page_size() const {
+    const std::int64_t asked = number("limit", 500);
+    return asked == 0 ? 50 : asked;
+}
+
+std::optional<std::string> Call::filter(std::string_view parameter) const {
+    const std::string text(trim(request.parameter(parameter)));
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
 void Call::hand_on(const Acceptance& acceptance) const {
     if (acceptance.id.empty()) return;
     ++(acceptance.duplicate ? metrics().duplicates : metrics().accepted);
+    if (!acceptance.duplicate) {
+        Trend::Step& step = metrics().trend.at(now_ms());
+        ++step.accepted;
+        step.latency_us += stopwatch_us() - start_us;
+    }
     if (acceptance.due_at_ms) site.scheduler.expect(*acceptance.due_at_ms);
     if (acceptance.duplicate || acceptance.due_at_ms || runtime.hub.size(acceptance.player) == 0) return;
     runtime.hub.publish(acceptance.player, acceptance.signal.for_streams());
@@ -46,6 +61,11 @@ TokenContext Call::token_context() const {
 void Call::require_operator() const {
     if (!equals_in_constant_time(sha256_hex(request.bearer()), settings().admin_token_hash))
         throw Refusal(problems::admin);
+}
+
+Refusal bad_cursor(std::string_view parameter) {
+    return Refusal(problems::shape,
+                   {{"message", std::string(parameter) + ": expected the `next` of an earlier page"}});
 }
 
 double lenient_number(std::string_view text, double most) {

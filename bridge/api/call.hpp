@@ -42,6 +42,10 @@ struct Call {
     Json body(std::size_t depth_max = 32) const;
     /// A query parameter as a number from 0 to `most`. What is no number counts as 0.
     std::int64_t number(std::string_view parameter, std::int64_t most = safe_integer_max) const;
+    /// `limit`, for one of the operator's lists.
+    std::int64_t page_size() const;
+    /// A query parameter without the spaces around it, unless that leaves nothing.
+    std::optional<std::string> filter(std::string_view parameter) const;
 
     /// Counts what has just been committed, and tells streams or the scheduler.
     void hand_on(const Acceptance& acceptance) const;
@@ -51,6 +55,8 @@ struct Call {
     /// Refuses all but the bearer of the operator token.
     void require_operator() const;
 };
+
+Refusal bad_cursor(std::string_view parameter);
 
 /// What is no number, or is negative, counts as 0: a client with a garbled cursor starts again.
 double lenient_number(std::string_view text, double most);

@@ -14,6 +14,7 @@ constexpr std::size_t checkpoint_bytes_max = 65536;
 void announce_event(const Call& call, const Connector& connector, const EventResult& result) {
     const std::string_view outcome = outcome_code(result.outcome);
     ++call.metrics().events[connector.name][outcome];
+    call.metrics().last_event_at_ms[connector.name] = call.now_ms();
     JsonObject members{{"connector", connector.name}, {"outcome", outcome}};
     members.set_present("signal", result.signal);
     members.set_present("playerId", result.player_id);
@@ -26,6 +27,7 @@ void announce_event(const Call& call, const Connector& connector, const EventRes
 Task<Response> refuse_hook(const Call& call, const Connector& connector, EventOutcome outcome,
                            Refusal refusal) {
     ++call.metrics().events[connector.name][outcome_code(outcome)];
+    call.metrics().last_event_at_ms[connector.name] = call.now_ms();
     ++call.metrics().refusals[refusal.problem.code];
     if (call.site.failures.take(call.client, call.now_ms())) {
         const JsonObject members{{"connector", connector.name},

@@ -1,4 +1,5 @@
 #include "reality/bridge/api/routes.hpp"
+#include "reality/bridge/api/trial.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
@@ -41,15 +42,35 @@ Json exported_signal(Signer& signer, const Player& player, const StoredSignal& s
                       {"payload", parse_json(signal_payload(signer.payload(player, signal)))}};
 }
 
+void add_address_and_time(const Call& call, const std::string& name, const std::string& path,
+                          JsonObject& json) {
+    json.set("path", path);
+    json.set("url", call.settings().public_url.value_or("") + path);
+    const auto& times = call.metrics().last_event_at_ms;
+    if (const auto last = times.find(name); last != times.end()) json.set("lastEventAt", last->second);
+}
+
+Json demo_webhook_json(const Call& call, const std::string& name, const DemoWebhook& hook) {
+    JsonObject json{{"name", name},
+                    {"type", "demo"},
+                    {"remote", false},
+                    {"rules", hook.signals.size()},
+                    {"outcomes", JsonObject()}};
+    add_address_and_time(call, name, "/v1/hooks/" + name, json);
+    return json;
+}
+
 Json connector_json(const Call& call, const Connector& connector) {
     JsonObject outcomes;
     for (const auto& [outcome, count] : call.metrics().events[connector.name])
         outcomes.set(std::string(outcome), count);
     JsonObject json{{"name", connector.name},
                     {"type", connector.type},
-                    {"path", connector_path(connector)},
+                    {"remote", connector.remote},
                     {"rules", connector.rules.size()},
                     {"outcomes", outcomes}};
+    add_address_and_time(call, connector.name, connector_path(connector), json);
+    if (!connector.hook.public_url.empty()) json.set("url", connector.hook.public_url);
     if (const auto health = call.runtime.supervisor.health(call.settings().tenant(), connector.name)) {
         json.set("state", health->state);
         json.set("restarts", health->restarts);
@@ -66,7 +87,28 @@ JsonArray connectors_json(const Call& call) {
     JsonArray connectors;
     for (const auto& [name, connector] : call.connectors())
         connectors.push_back(connector_json(call, connector));
+    for (const auto& [name, hook] : call.settings().webhooks)
+        connectors.push_back(demo_webhook_json(call, name, hook));
     return connectors;
+}
+
+Json trial_json(const Connector& connector, const Field& body) {
+    auto kind = body["kind"].optional_string();
+    if (kind == "") kind.reset();
+    const std::string& sample = body["sample"].string();
+    const Trial trial = naming_source("sample", [&] { return try_sample(connector, sample, kind); });
+    JsonObject json;
+    JsonArray steps;
+    if (const auto& event = trial.event) {
+        json.set("event",
+                 JsonObject{{"kind", event->kind}, {"sender", event->sender}, {"text", event->text}});
+        if (event->kind.empty() && connector.provider)
+            steps.emplace_back("the provider sends the kind in a header; give it beside the sample");
+    }
+    for (const Trial::Step& step : trial.steps) steps.emplace_back(step.sentence);
+    json.set("steps", std::move(steps));
+    json.set_present("signal", trial.signal);
+    return json;
 }
 
 Json history_json(const HistoryEntry& entry) {
@@ -145,6 +187,7 @@ Task<Response> delete_player(const Call& call) {
         return player.key;
     });
     call.runtime.hub.end(erased);
+    call.site.recent.forget_player(call.argument);
     call.runtime.log.info("player.forgotten");
     co_return Response();
 }
@@ -152,6 +195,15 @@ Task<Response> delete_player(const Call& call) {
 Task<Response> get_connectors(const Call& call) {
     call.require_operator();
     co_return list_response("connectors", connectors_json(call));
+}
+
+Task<Response> post_trial(const Call& call) {
+    call.require_operator();
+    const auto connector = call.connectors().find(call.argument);
+    if (connector == call.connectors().end())
+        throw Refusal(problems::unknown_connector, {{"message", "No connector with rules has this name."}});
+    const Json body = call.body();
+    co_return json_response(200, reading_body([&] { return trial_json(connector->second, Field(body)); }));
 }
 
 Task<Response> get_history(const Call& call) {

@@ -43,7 +43,7 @@ Task<Response> get_signals(const Call& call) {
         page = co_await call.runtime.fetch_page(call.site.tenant, call.capability_hash(), after, limit);
     }
     if (!page.signals.empty()) call.runtime.hub.note_sent(page.link.player.key, page.signals.back().sequence);
-    call.metrics().delivered += std::ssize(page.signals);
+    call.metrics().count_delivered(call.now_ms(), std::ssize(page.signals));
     co_return page_response(std::move(page));
 }
 
@@ -66,8 +66,14 @@ Task<Response> get_events(const Call& call) {
 Task<Response> post_acknowledgement(const Call& call) {
     const auto through = call.body()["through"].integer();
     const std::string hash = call.capability_hash();
-    co_await call.write([&](const Ledger& ledger) { acknowledge(ledger, find_link(ledger, hash), through); },
-                        link_forecast(hash));
+    const auto record = [&](const Ledger& ledger) {
+        Link link = find_link(ledger, hash);
+        const std::int64_t before = link.player.acknowledged;
+        acknowledge(ledger, std::move(link), through);
+        return std::max<std::int64_t>(0, through.value_or(0) - before);
+    };
+    const std::int64_t saved = co_await call.write(record, link_forecast(hash));
+    call.metrics().trend.at(call.now_ms()).acknowledged += saved;
     ++call.metrics().acknowledgements;
     co_return Response();
 }

@@ -1,11 +1,14 @@
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/ledger/sequencing.hpp"
 #include "reality/codec/text/encoding.hpp"
+#include "reality/transport/wire/names.hpp"
 
 namespace reality {
 namespace {
 
 constexpr std::size_t batch_size_max = 500;
+constexpr Proposer token_holder{"api", "proposal"};
+constexpr Proposer the_operator{"operator", "send"};
 
 int acceptance_status(const Acceptance& acceptance) {
     return acceptance.duplicate ? 200 : 202;
@@ -18,8 +21,22 @@ JsonObject acceptance_json(const Acceptance& acceptance) {
     return json;
 }
 
-void announce_acceptance(const Call& call, const Proposal& proposal, const Acceptance& acceptance) {
+EventOutcome proposal_outcome(const Call& call, const Proposal& proposal, const Acceptance& acceptance) {
+    if (acceptance.duplicate) return EventOutcome::duplicate;
+    if (!acceptance.due_at_ms) return EventOutcome::accepted;
+    return proposal.is_broadcast() && *acceptance.due_at_ms <= call.now_ms() ? EventOutcome::broadcast
+                                                                             : EventOutcome::scheduled;
+}
+
+std::string_view ident_or_nothing(const Json& value) {
+    return is_ident(value.text()) ? value.text() : std::string_view();
+}
+
+void announce_acceptance(const Call& call, const Proposer& proposer, const Proposal& proposal,
+                         const Acceptance& acceptance) {
     call.hand_on(acceptance);
+    call.site.recent.add(call.now_ms(), proposer, outcome_code(proposal_outcome(call, proposal, acceptance)),
+                         proposal.signal, proposal.player_id);
     if (acceptance.duplicate) return;
     Log& log = call.runtime.log;
     if (proposal.is_broadcast()) {
@@ -40,6 +57,10 @@ class Submission {
 public:
     Submission(const Json& body, const Manifest& manifest, Audience audience = Audience::one_player) {
         attempt([&] { proposal_ = read_proposal(body, manifest, audience); });
+        if (!refusal_) return;
+        // So that the operator can find the refusal by its signal or its player.
+        proposal_.signal = ident_or_nothing(body["signal"]);
+        proposal_.player_id = ident_or_nothing(body["playerId"]);
     }
 
     void authorise(const std::optional<ConnectorToken>& token, const TokenContext& context) {
@@ -65,8 +86,11 @@ public:
         });
     }
 
-    void announce(const Call& call) const {
-        if (!refusal_) return announce_acceptance(call, proposal_, acceptance_);
+    void announce(const Call& call, const Proposer& proposer, bool has_token) const {
+        if (!refusal_) return announce_acceptance(call, proposer, proposal_, acceptance_);
+        call.site.recent.add_refusal(call.now_ms(), proposer, refusal_->problem,
+                                     !has_token || refusal_->problem.is_bad_credential(), proposal_.signal,
+                                     proposal_.player_id);
         if (refusal_->problem.is_bad_credential())
             call.runtime.log.warning("signal.refused",
                                      {{"code", refusal_->problem.code}, {"signal", proposal_.signal}});
@@ -95,7 +119,7 @@ private:
     std::optional<Refusal> refusal_;
 };
 
-Task<Response> propose_one(const Call& call, const Json& body, std::string_view token_text,
+Task<Response> propose_one(const Call& call, Proposer proposer, const Json& body, std::string_view token_text,
                            Audience audience = Audience::one_player) {
     Submission submission(body, call.settings().manifest, audience);
     const auto token = call.site.verified_token(token_text);
@@ -105,7 +129,7 @@ Task<Response> propose_one(const Call& call, const Json& body, std::string_view 
             [&](const Ledger& ledger) { submission.record(ledger, *token); },
             [&](Footprint& footprint) { return submission.forecast(call, *token, footprint); });
     }
-    submission.announce(call);
+    submission.announce(call, proposer, token.has_value());
     if (submission.refusal()) throw Refusal(*submission.refusal());
     co_return json_response(submission.status(), submission.answer());
 }
@@ -162,7 +186,7 @@ Proposal read_operator_proposal(const Call& call) {
 
 Task<Response> post_signal(const Call& call) {
     const Json body = call.body();
-    co_return co_await propose_one(call, body, call.request.bearer());
+    co_return co_await propose_one(call, token_holder, body, call.request.bearer());
 }
 
 Task<Response> post_batch(const Call& call) {
@@ -187,7 +211,7 @@ Task<Response> post_batch(const Call& call) {
 
     JsonArray results;
     for (const Submission& submission : submissions) {
-        submission.announce(call);
+        submission.announce(call, token_holder, true);
         if (submission.refusal()) ++call.metrics().refusals[submission.refusal()->problem.code];
         results.emplace_back(submission.answer()).as_object().set("status", submission.status());
     }
@@ -196,17 +220,25 @@ Task<Response> post_batch(const Call& call) {
 
 Task<Response> post_broadcast(const Call& call) {
     const Json body = call.body();
-    co_return co_await propose_one(call, body, call.request.bearer(), Audience::everyone);
+    co_return co_await propose_one(call, token_holder, body, call.request.bearer(), Audience::everyone);
 }
 
 Task<Response> post_operator_signal(const Call& call) {
     Proposal proposal = read_operator_proposal(call);
-    const Acceptance acceptance = co_await call.write([&](const Ledger& ledger) {
-        const auto named = proposal.is_broadcast() ? std::nullopt : ledger.player_called(proposal.player_id);
-        if (named) proposal.player_id = named->id;
-        return accept_proposal(ledger, proposal, "");
-    });
-    announce_acceptance(call, proposal, acceptance);
+    Acceptance acceptance;
+    try {
+        acceptance = co_await call.write([&](const Ledger& ledger) {
+            const auto named =
+                proposal.is_broadcast() ? std::nullopt : ledger.player_called(proposal.player_id);
+            if (named) proposal.player_id = named->id;
+            return accept_proposal(ledger, proposal, "");
+        });
+    } catch (const Refusal& refusal) {
+        call.site.recent.add_refusal(call.now_ms(), the_operator, refusal.problem, false, proposal.signal,
+                                     proposal.player_id);
+        throw;
+    }
+    announce_acceptance(call, the_operator, proposal, acceptance);
     co_return json_response(acceptance_status(acceptance), acceptance_json(acceptance));
 }
 
@@ -216,8 +248,17 @@ Task<Response> post_hook(const Call& call) {
         co_return co_await post_provider_hook(call, connector->second);
     const auto hook = call.settings().webhooks.find(call.argument);
     if (hook == call.settings().webhooks.end()) throw Refusal(problems::unknown_hook);
-    const Json proposal = demo_webhook_proposal(call, hook->second);
-    co_return co_await propose_one(call, proposal, hook->second.token);
+    const Proposer webhook{hook->first, "webhook"};
+    call.metrics().last_event_at_ms[hook->first] = call.now_ms();
+    Json proposal;
+    try {
+        proposal = demo_webhook_proposal(call, hook->second);
+    } catch (const Refusal& refusal) {
+        call.site.recent.add_refusal(call.now_ms(), webhook, refusal.problem,
+                                     refusal.problem.is_bad_credential() || call.request.body_too_large);
+        throw;
+    }
+    co_return co_await propose_one(call, webhook, proposal, hook->second.token);
 }
 
 }  // namespace reality

@@ -45,10 +45,25 @@ constexpr auto route_table = std::to_array<Route>({
      .path = "/v1/admin/revoked",
      .handle = post_revocation_lookup,
      .body_limit = &Limits::batch_bytes},
+    {"GET", "/v1/admin/overview", get_overview},
+    {"GET", "/v1/admin/activity", get_activity},
+    {"GET", "/v1/admin/players", get_players},
+    {"GET", "/v1/admin/players/{player}/timeline", get_timeline},
+    {.method = "POST",
+     .path = "/v1/admin/connectors/{name}/try",
+     .handle = post_trial,
+     .body_limit = &Limits::hook_bytes},
+    {"GET", "/v1/admin/schedule", get_schedule},
+    {"DELETE", "/v1/admin/schedule/{name}", delete_scheduled},
     {"GET", "/metrics", get_metrics},
+
+    {"GET", "/console", get_console},
+    {"GET", "/console/{file}", get_console_file},
+    {"GET", "/v1/openapi.json", get_description},
 });
 
 bool fits_placeholder(std::string_view placeholder, std::string_view text) {
+    if (placeholder == "file") return true;
     if (placeholder == "code") return is_pairing_code(text);
     if (placeholder == "player")
         return text.size() == 18 && text.starts_with("p-") && is_lower_hex(text.substr(2));
@@ -70,6 +85,10 @@ std::optional<std::string_view> match_path(std::string_view pattern, std::string
 }
 
 }  // namespace
+
+std::span<const Route> all_routes() {
+    return route_table;
+}
 
 RouteMatch find_route(const Request& request) {
     for (const Route& route : route_table) {

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "reality/bridge/api/call.hpp"
 
 namespace reality {
 
 struct Route {
     std::string_view method;
-    /// May hold one of `{code}`, `{player}` and `{name}`.
+    /// May hold one of `{code}`, `{player}`, `{name}` and `{file}`.
     std::string_view path;
     Task<Response> (*handle)(const Call&);
     /// Takes no credential, so each request costs its address a token.
@@ -19,7 +22,11 @@ struct RouteMatch {
     std::string_view argument;
 };
 
+std::span<const Route> all_routes();
 RouteMatch find_route(const Request& request);
+
+/// These belong to no tenant, so the service answers them itself.
+inline constexpr auto health_paths = std::to_array<std::string_view>({"/livez", "/readyz", "/healthz"});
 
 // pairing_routes.cpp
 Task<Response> get_keys(const Call& call);
@@ -53,6 +60,14 @@ Task<Response> post_sender_lookup(const Call& call);
 Task<Response> get_checkpoint(const Call& call);
 
 // status_routes.cpp
+struct PlayerStanding {
+    Player player;
+    bool has_live_link = false;
+};
+
+Task<Census> take_census(const Call& call);
+JsonObject bridge_status(const Call& call, const Census& census);
+JsonObject player_status(const Call& call, const PlayerStanding& standing);
 Task<Response> get_status(const Call& call);
 Task<Response> get_metrics(const Call& call);
 Task<Response> post_reload(const Call& call);
@@ -64,5 +79,23 @@ Task<Response> get_player(const Call& call);
 Task<Response> delete_player(const Call& call);
 Task<Response> get_connectors(const Call& call);
 Task<Response> get_history(const Call& call);
+Task<Response> post_trial(const Call& call);
+
+// overview_route.cpp
+Task<Response> get_overview(const Call& call);
+
+// activity_routes.cpp
+Task<Response> get_activity(const Call& call);
+
+// listing_routes.cpp
+Task<Response> get_players(const Call& call);
+Task<Response> get_timeline(const Call& call);
+Task<Response> get_schedule(const Call& call);
+Task<Response> delete_scheduled(const Call& call);
+
+// document_routes.cpp
+Task<Response> get_console(const Call& call);
+Task<Response> get_console_file(const Call& call);
+Task<Response> get_description(const Call& call);
 
 }  // namespace reality

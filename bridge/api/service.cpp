@@ -17,9 +17,6 @@ Response unavailable_response(std::string_view reason) {
     response.headers.push_back({"Retry-After", std::to_string(problems::busy.retry_after_s)});
     return response;
 }
-Response bare_error_response(int status, std::string_view code) {
-    return json_response(status, JsonObject{{"error", code}});
-}
 
 std::string_view host_without_port(std::string_view host) {
     const auto colon = host.rfind(':');
@@ -138,7 +135,7 @@ Task<Response> Service::handle(const Request& request) {
         refused.emplace(problems::busy);
     } catch (const std::exception& error) {
         runtime_.log.error("error", {{"message", error.what()}});
-        response = bare_error_response(500, "internal");
+        response = json_response(500, JsonObject{{"error", "internal"}});
     }
     if (refused) {
         response = refusal_response(*refused);
@@ -165,13 +162,14 @@ Site* Service::site_for(const Request& request) {
 
 Task<Response> Service::dispatch(const Request& request, Site* site) {
     if (request.method == "OPTIONS") co_return Response();
-    if (request.method == "GET" && request.path == "/livez") co_return status_response(200, "ok");
-    if (request.method == "GET" && (request.path == "/readyz" || request.path == "/healthz"))
+    if (request.method == "GET" && std::ranges::count(health_paths, request.path) > 0) {
+        if (request.path == "/livez") co_return status_response(200, "ok");
         co_return co_await health(request.path == "/healthz");
+    }
 
     if (!site) throw Refusal(problems::unknown_tenant);
     const RouteMatch match = find_route(request);
-    if (!match.route) co_return bare_error_response(404, "not found");
+    if (!match.route) co_return no_route_response();
 
     const Call call{*this, runtime_, *site, request, match.argument, client_of(request, options_.proxies)};
     if (match.route->anonymous && !site->anonymous.take(call.client, call.now_ms()))

@@ -39,6 +39,9 @@ public:
     /// Ends the streams, and leaves what is scheduled for the next start.
     void close();
 
+    /// The answer of `/healthz`, or else of `/readyz`.
+    Task<Response> health(bool detailed);
+
     std::size_t body_bytes_max(const Request& head) override;
     Task<Response> handle(const Request& request) override;
 
@@ -46,7 +49,6 @@ private:
     Site* site_for(const Request& request);
     void run_sources(const Site& site);
     Task<Response> dispatch(const Request& request, Site* site);
-    Task<Response> health(bool detailed);
     Json health_details() const;
     void add_cors_headers(const Request& request, const Site* site, Response& response) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reality/bridge/api/recent_proposals.hpp"
 #include "reality/bridge/delivery/scheduler.hpp"
 #include "reality/bridge/tokens/connector_token.hpp"
 
@@ -17,10 +18,12 @@ TenantSetup read_tenant(const Directory& directory, Needs needs = Needs::everyth
 /// What takes a walk through all of a tenant's players to learn.
 struct Census {
     std::int64_t taken_at_ms = 0;
+    std::int64_t took_ms = 0;
     std::int64_t players = 0;
     std::int64_t players_behind = 0;
     std::int64_t unacknowledged = 0;
     std::int64_t scheduled = 0;
+    std::optional<std::int64_t> store_bytes;
 };
 
 /// A tenant, and what the loop's thread remembers of those who call it.
@@ -45,6 +48,7 @@ struct Site {
     TokenBuckets failures{60'000};
     TokenBuckets pairings{600'000};
     std::optional<Census> census;
+    RecentProposals recent;
 
 private:
     void size_buckets();

@@ -11,57 +11,17 @@ constexpr std::int64_t scraped_census_life_ms = 30'000;
 
 // Gives the last player counted, or 0 at the end.
 PlayerKey count_players_after(const Ledger& ledger, PlayerKey after, Census& census) {
-    const auto keys = ledger.tables.schedule().player_keys(ledger.tenant_id(), after, INT64_MAX, census_page);
-    for (const PlayerKey key : keys) {
-        const auto player = ledger.tables.find_player(key);
-        if (!player || !ledger.is_active(*player)) continue;
+    const auto players = ledger.tables.players_of(ledger.tenant_id(), after, census_page);
+    for (const Player& player : players) {
+        if (!ledger.is_active(player)) continue;
         ++census.players;
-        census.players_behind += player->last_sequence > player->acknowledged ? 1 : 0;
-        census.unacknowledged += player->last_sequence - player->acknowledged;
+        census.players_behind += player.last_sequence > player.acknowledged ? 1 : 0;
+        census.unacknowledged += player.last_sequence - player.acknowledged;
     }
+    if (std::ssize(players) == census_page) return players.back().key;
     census.scheduled = ledger.tables.schedule().count(ledger.tenant_id());
-    return std::ssize(keys) == census_page ? keys.back() : 0;
-}
-
-Task<Census> take_census(const Call& call) {
-    Census census{.taken_at_ms = call.now_ms()};
-    PlayerKey after = 0;
-    do {
-        after = co_await call.read(
-            [&](const Ledger& ledger) { return count_players_after(ledger, after, census); });
-    } while (after != 0);
-    call.site.census = census;
-    co_return census;
-}
-
-Json bridge_status(const Call& call, const Census& census) {
-    return JsonObject{{"gameId", call.settings().manifest.game_id},
-                      {"tenantId", call.settings().tenant()},
-                      {"manifestHash", call.settings().manifest.hash},
-                      {"kid", call.settings().event_key.kid},
-                      {"streams", call.runtime.hub.size(call.site.tenant)},
-                      {"players", census.players},
-                      {"playersBehind", census.players_behind},
-                      {"unacknowledged", census.unacknowledged},
-                      {"scheduled", census.scheduled}};
-}
-
-struct PlayerStanding {
-    Player player;
-    bool has_live_link = false;
-};
-
-Json player_status(const Call& call, const PlayerStanding& standing) {
-    const Player& player = standing.player;
-    JsonObject json{{"playerId", player.id}};
-    json.set_present("name", player.name);
-    const std::string_view link = standing.has_live_link ? "live" : "expired";
-    json.set("link", player.revoked ? "revoked" : link);
-    json.set("streams", call.runtime.hub.size(player.key));
-    json.set("accepted", player.last_sequence);
-    json.set("sent", std::max(player.acknowledged, call.runtime.hub.last_sent(player.key)));
-    json.set("acknowledged", player.acknowledged);
-    return json;
+    census.store_bytes = ledger.tables.listings().bytes_if_alone(ledger.tenant_id());
+    return 0;
 }
 
 void expose_connectors(const Call& call, Exposition& out) {
@@ -114,6 +74,43 @@ void reload_or_refuse(const Call& call) {
 }
 
 }  // namespace
+
+Task<Census> take_census(const Call& call) {
+    Census census{.taken_at_ms = call.now_ms()};
+    PlayerKey after = 0;
+    do {
+        after = co_await call.read(
+            [&](const Ledger& ledger) { return count_players_after(ledger, after, census); });
+    } while (after != 0);
+    census.took_ms = std::abs(call.now_ms() - census.taken_at_ms);
+    call.site.census = census;
+    co_return census;
+}
+
+JsonObject bridge_status(const Call& call, const Census& census) {
+    return JsonObject{{"gameId", call.settings().manifest.game_id},
+                      {"tenantId", call.settings().tenant()},
+                      {"manifestHash", call.settings().manifest.hash},
+                      {"kid", call.settings().event_key.kid},
+                      {"streams", call.runtime.hub.size(call.site.tenant)},
+                      {"players", census.players},
+                      {"playersBehind", census.players_behind},
+                      {"unacknowledged", census.unacknowledged},
+                      {"scheduled", census.scheduled}};
+}
+
+JsonObject player_status(const Call& call, const PlayerStanding& standing) {
+    const Player& player = standing.player;
+    JsonObject json{{"playerId", player.id}};
+    json.set_present("name", player.name);
+    const std::string_view link = standing.has_live_link ? "live" : "expired";
+    json.set("link", player.revoked ? "revoked" : link);
+    json.set("streams", call.runtime.hub.size(player.key));
+    json.set("accepted", player.last_sequence);
+    json.set("sent", std::max(player.acknowledged, call.runtime.hub.last_sent(player.key)));
+    json.set("acknowledged", player.acknowledged);
+    return json;
+}
 
 Task<Response> get_status(const Call& call) {
     call.require_operator();

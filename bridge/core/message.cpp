@@ -60,6 +60,17 @@ Response list_response(std::string name, JsonArray items) {
     return json_response(200, std::move(body));
 }
 
+Response paged_response(std::string name, JsonArray items, const std::optional<std::string>& next) {
+    JsonObject body;
+    body.set(std::move(name), std::move(items));
+    body.set_present("next", next);
+    return json_response(200, std::move(body));
+}
+
+Response no_route_response() {
+    return json_response(404, JsonObject{{"error", "not found"}});
+}
+
 JsonObject refusal_json(const Refusal& refusal) {
     JsonObject body{{"error", refusal.problem.code}, {"message", refusal.problem.message}};
     for (const auto& [key, value] : refusal.details) body.set(key, value);

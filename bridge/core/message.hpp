@@ -71,6 +71,9 @@ struct Response {
 Response json_response(int status, const Json& body);
 /// 200, with an object that holds only this list.
 Response list_response(std::string name, JsonArray items);
+/// The same, with the cursor of the next page if there is one.
+Response paged_response(std::string name, JsonArray items, const std::optional<std::string>& next);
+Response no_route_response();
 JsonObject refusal_json(const Refusal& refusal);
 Response refusal_response(const Refusal& refusal);
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "reality/bridge/core/trend.hpp"
+
 namespace reality {
 
 /// Microseconds on a clock that never goes back.
@@ -36,6 +38,14 @@ struct Metrics {
     std::map<std::string, std::map<std::string_view, std::int64_t>> events;
     Histogram commit_time;
     Histogram delivery_time;
+    Trend trend;
+    /// By connector or demo webhook.
+    std::map<std::string, std::int64_t, std::less<>> last_event_at_ms;
+
+    void count_delivered(std::int64_t now_ms, std::int64_t signals) {
+        delivered += signals;
+        trend.at(now_ms).delivered += signals;
+    }
 };
 
 /// Writes Prometheus's text format. Every name gets the prefix `reality_`.

@@ -57,6 +57,8 @@ inline constexpr Problem unknown_sender{404, "sender", "No such sender is linked
 inline constexpr Problem unknown_hook{404, "hook", "No webhook has this name."};
 inline constexpr Problem unknown_code{404, "pairing", "The code is unknown or has expired."};
 inline constexpr Problem unknown_player{404, "player", "The player is unknown or has been revoked."};
+inline constexpr Problem unknown_scheduled{404, "scheduled",
+                                           "No such signal is waiting. It may have been sent."};
 inline constexpr Problem unknown_tenant{404, "tenant", "The request names none of this bridge's tenants."};
 
 inline constexpr Problem cursor{409, "cursor", "The cursor is past the player's last signal."};

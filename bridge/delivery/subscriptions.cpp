@@ -88,7 +88,7 @@ private:
         outlet_->send(frame);
         sent_ = signal.sequence;
         runtime_.hub.note_sent(player(), sent_);
-        ++tenant_.metrics.delivered;
+        tenant_.metrics.count_delivered(runtime_.loop.now_ms(), 1);
     }
 
     void catch_up() {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "reality/bridge/api/trial.hpp"
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/daemon.hpp"
 #include "reality/codec/json/parse.hpp"
@@ -150,56 +151,6 @@ int run_connector_history(const Arguments& arguments) {
     return exit_done;
 }
 
-std::optional<Event> read_sample(const Connector& connector, const std::string& text,
-                                 const std::string& kind) {
-    if (!connector.provider) {
-        Json sample = parse_json(text, event_depth_max);
-        if (sample.is_object() && !sample.find("id")) sample.as_object().set("id", "sample");
-        return read_event(Field(sample));
-    }
-    const std::string_view kind_header = connector.provider->kind_header;
-    const auto header = [&](std::string_view name) {
-        return name == kind_header ? std::string_view(kind) : std::string_view();
-    };
-    return connector.provider->read({.body = trim(text), .header = header}).event;
-}
-
-std::string describe_recipient(const Rule& rule, const Event& event) {
-    if (rule.recipient == Rule::Recipient::everyone) return "everyone";
-    if (rule.recipient == Rule::Recipient::sender)
-        return event.sender.empty() ? "nobody, since the event has no sender" : "the sender's player";
-    const std::string player = named_player(rule, event);
-    return player.empty() ? "nobody, since the event has nothing at " + rule.player
-                          : "the player " + in_quotes(player);
-}
-
-int explain_rules(const Connector& connector, const Event& event) {
-    const LinkRequest link = read_link_request(event);
-    if (link.kind == LinkRequest::Kind::link || link.kind == LinkRequest::Kind::unlink) {
-        print_done(link.code.empty() ? "this would unlink the sender"
-                                     : "this would link the sender with the code " + link.code);
-        return exit_done;
-    }
-    if (!link.code.empty())
-        print_line("   the text could be a code: if it is a live one, it links the sender instead");
-    for (std::size_t index = 0; index < connector.rules.size(); ++index) {
-        const Rule& rule = connector.rules[index];
-        std::string line = "rules[" + std::to_string(index) + "]";
-        if (const auto why_not = misfit(rule, event)) {
-            print_line("   " + line.append(": ").append(*why_not));
-            continue;
-        }
-        line.append(" would send ")
-            .append(rule.signal)
-            .append(" to ")
-            .append(describe_recipient(rule, event));
-        print_done(rule.delay_ms > 0 ? line + ", after " + std::to_string(rule.delay_ms) + " ms" : line);
-        return exit_done;
-    }
-    print_warning("no rule fits");
-    return exit_done;
-}
-
 int run_connector_test(const Arguments& arguments) {
     const Directory directory(arguments.text("--dir"));
     const Settings settings = directory.read_settings();
@@ -211,18 +162,22 @@ int run_connector_test(const Arguments& arguments) {
 
     const std::string& path = arguments.text("FILE");
     const std::string text = read_text_file(path, settings.limits.hook_bytes);
-    auto event = naming_source(
-        path, [&] { return read_sample(found->second, text, arguments.find("--kind").value_or("")); });
-    if (!event) {
-        print_warning("this holds no event for the rules: it is a handshake, a notice, or from a bot");
-        return exit_done;
+    const Trial trial =
+        naming_source(path, [&] { return try_sample(found->second, text, arguments.find("--kind")); });
+    if (const auto& event = trial.event) {
+        print_line("   kind " + in_quotes(event->kind) + ", sender " + in_quotes(event->sender) + ", text " +
+                   in_quotes(event->text));
+        if (event->kind.empty() && found->second.provider)
+            print_warning("the provider sends the kind in a header; give it with --kind");
     }
-    if (arguments.has("--kind")) event->kind = arguments.text("--kind");
-    print_line("   kind " + in_quotes(event->kind) + ", sender " + in_quotes(event->sender) + ", text " +
-               in_quotes(event->text));
-    if (event->kind.empty() && found->second.provider)
-        print_warning("the provider sends the kind in a header; give it with --kind");
-    return explain_rules(found->second, *event);
+    for (const Trial::Step& step : trial.steps) {
+        switch (step.tone) {
+            case Trial::Step::Tone::note: print_line("   " + step.sentence); break;
+            case Trial::Step::Tone::effect: print_done(step.sentence); break;
+            case Trial::Step::Tone::warning: print_warning(step.sentence); break;
+        }
+    }
+    return exit_done;
 }
 
 Command connector_add_command() {
@@ -269,7 +224,7 @@ int list_connectors(const Arguments& arguments) {
             join(std::array{name, connector.type, std::to_string(connector.rules.size()) + " rule(s)", where},
                  "  "));
         for (const Json& live : running.as_array()) {
-            if (live["name"] == name) print_live_state(live);
+            if (live["name"] == name && live["type"] == connector.type) print_live_state(live);
         }
     }
     return exit_done;

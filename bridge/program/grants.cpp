@@ -14,12 +14,6 @@
 namespace reality {
 namespace {
 
-Json read_grants_file(const Directory& directory) {
-    constexpr std::size_t grants_bytes_max = 64 << 20;
-    return directory.has(grants_name) ? read_json_file(directory.file(grants_name), grants_bytes_max)
-                                      : JsonArray();
-}
-
 std::string rights_text(const Grant& grant) {
     std::vector<std::string> rights;
     if (!grant.signals.empty())
@@ -172,10 +166,6 @@ void renew_webhook(DemoWebhook& hook, const Settings& settings, const SigningKey
     }
 }
 
-bool KnownToken::expires_soon(std::int64_t now_ms) const {
-    return expires_at_ms && *expires_at_ms > now_ms && *expires_at_ms < now_ms + token_notice_days * day_ms;
-}
-
 KnownToken describe_token(std::string holder, std::string_view text, const Settings& settings) {
     const ConnectorToken token = ConnectorToken::verify(text, settings.root_public_key);
     return {.holder = std::move(holder),
@@ -197,18 +187,6 @@ void record_grant(const Directory& directory, const Settings& settings, const Gr
                                               {"expiresAt", known.expires_at_ms.value()},
                                               {"revocationId", known.revocation_id}});
     directory.write_secret(grants_name, exact_json(grants, 1));
-}
-
-std::vector<KnownToken> recorded_grants(const Directory& directory) {
-    const Json grants = read_grants_file(directory);
-    return naming_source(directory.file(grants_name), [&] {
-        std::vector<KnownToken> tokens;
-        for (const Field& grant : Field(grants).items()) {
-            tokens.push_back({grant["connector"].string(), grant["rights"].string(),
-                              grant["expiresAt"].integer(), grant["revocationId"].string()});
-        }
-        return tokens;
-    });
 }
 
 Command grant_command() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "reality/bridge/api/known_tokens.hpp"
 #include "reality/bridge/tokens/connector_token.hpp"
 #include "reality/config/settings/directory.hpp"
 
@@ -7,8 +8,6 @@
 namespace reality {
 
 inline constexpr std::int64_t token_days_max = 36'500;
-inline constexpr std::int64_t token_notice_days = 7;
-inline constexpr std::string_view grants_name = "grants.json";
 
 /// A grant with the tenant's own names filled in, that lasts `days`.
 Grant grant_for(const Settings& settings, std::int64_t days);
@@ -18,21 +17,9 @@ std::vector<std::string> sources_of(const Manifest& manifest);
 /// Gives the webhook a new token and an event for each signal of its source.
 void renew_webhook(DemoWebhook& hook, const Settings& settings, const SigningKey& root, std::int64_t days);
 
-/// What is known of a token, without the token.
-struct KnownToken {
-    std::string holder;
-    std::string rights;
-    std::optional<std::int64_t> expires_at_ms;
-    std::string revocation_id;
-
-    bool expires_soon(std::int64_t now_ms) const;
-};
-
 /// Throws `Error` for a token that is not this directory's.
 KnownToken describe_token(std::string holder, std::string_view text, const Settings& settings);
 void record_grant(const Directory& directory, const Settings& settings, const Grant& grant,
                   std::string_view token);
-/// Those that `grant` has printed.
-std::vector<KnownToken> recorded_grants(const Directory& directory);
 
 }  // namespace reality

@@ -36,6 +36,9 @@ struct HistoryQuery {
     std::optional<std::string> connector;
     std::int64_t before = 0;
     std::int64_t limit = 0;
+    std::optional<std::string> signal;
+    std::optional<std::string> outcome;
+    std::optional<std::string> player_id;
 };
 
 /// The part of `Tables` that connectors use.

@@ -7,6 +7,7 @@
 
 #include "reality/bridge/store/cluster_tables.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
+#include "reality/bridge/store/listing_tables.hpp"
 #include "reality/bridge/store/signing.hpp"
 #include "reality/codec/error.hpp"
 
@@ -45,6 +46,9 @@ public:
     virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) = 0;
     /// The player, of any tenant, with the next higher key.
     virtual std::optional<Player> player_after(PlayerKey key) = 0;
+    /// A tenant's players above that key, ascending.
+    virtual std::vector<Player> players_of(std::string_view tenant_id, PlayerKey after,
+                                           std::int64_t limit) = 0;
     virtual PlayerKey add_player(const Player& player) = 0;
     /// Writes what can change: name, origin, revocation, and what is acknowledged, pruned and restored.
     virtual void update_player(const Player& player) = 0;
@@ -88,6 +92,7 @@ public:
 
     virtual ConnectorTables& connectors() = 0;
     virtual ScheduleTables& schedule() = 0;
+    virtual ListingTables& listings() = 0;
     /// Null when this process has the store to itself.
     virtual ClusterTables* cluster() { return nullptr; }
 

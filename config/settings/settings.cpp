@@ -162,6 +162,9 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
          if (settings.public_url->ends_with('/')) settings.public_url->pop_back();
      },
      [](const Settings& settings) { return when_present(settings.public_url); }},
+    {"console", "`true`", "`false` stops serving the page at `/console`; the operator's routes stay",
+     [](const Field& field, Settings& settings) { settings.console = field.boolean(); },
+     [](const Settings& settings) { return settings.console ? std::nullopt : Written(false); }},
     {"connectors", "none", "[Connectors](connectors.md) by name",
      [](const Field& field, Settings& settings) { settings.connectors = field.object(); },
      [](const Settings& settings) {

@@ -35,6 +35,7 @@ struct Settings {
     std::vector<std::string> hosts;
     /// Without a final slash.
     std::optional<std::string> public_url;
+    bool console = true;
     /// As written: the connectors' own library reads and checks it.
     Json connectors = JsonObject{};
     Limits limits;

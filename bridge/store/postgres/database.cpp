@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "reality/bridge/store/postgres/connector_tables.hpp"
+#include "reality/bridge/store/postgres/listing_tables.hpp"
 #include "reality/bridge/store/postgres/schema.hpp"
 
 namespace reality::postgres {
@@ -82,6 +83,7 @@ public:
     }
 
     ConnectorTables& connectors() override { return *connectors_; }
+    ListingTables& listings() override { return *listings_; }
     ScheduleTables& schedule() override { return *schedule_; }
     ClusterTables* cluster() override { return &session_.cluster; }
 
@@ -107,6 +109,16 @@ public:
 
     std::optional<Player> player_after(PlayerKey key) override {
         return player_in(sql().query("SELECT * FROM players WHERE key > $1 ORDER BY key LIMIT 1", key));
+    }
+
+    std::vector<Player> players_of(std::string_view tenant_id, PlayerKey after, std::int64_t limit) override {
+        std::vector<Player> players;
+        // The concatenation keeps the planner on the primary key.
+        Rows rows =
+            sql().query("SELECT * FROM players WHERE key > $1 AND tenant_id || '' = $2 ORDER BY key LIMIT $3",
+                        after, tenant_id, limit);
+        while (rows.next()) players.push_back(take_player(rows));
+        return players;
     }
 
     PlayerKey add_player(const Player& player) override {
@@ -401,6 +413,7 @@ private:
 
     Session session_;
     SignalTable signals_{session_};
+    std::unique_ptr<ListingTables> listings_ = make_listing_tables(session_);
     std::unique_ptr<ConnectorTables> connectors_ = make_connector_tables(session_);
     std::unique_ptr<ScheduleTables> schedule_ = make_schedule_tables(session_, signals_);
 };

@@ -106,9 +106,11 @@ public:
         std::vector<HistoryEntry> entries;
         Rows rows = connection_.query(
             "SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
-            "WHERE tenant_id = ?1 AND number < ?2 AND (?3 IS NULL OR connector = ?3) ORDER BY number DESC "
-            "LIMIT ?4",
-            tenant_id, query.before, query.connector, query.limit);
+            "WHERE tenant_id = ?1 AND number < ?2 AND (?3 IS NULL OR connector = ?3) "
+            "AND (?5 IS NULL OR signal = ?5) AND (?6 IS NULL OR outcome = ?6) "
+            "AND (?7 IS NULL OR player_id = ?7) ORDER BY number DESC LIMIT ?4",
+            tenant_id, query.before, query.connector, query.limit, query.signal, query.outcome,
+            query.player_id);
         while (rows.next()) {
             entries.push_back({.number = rows.take_integer(),
                                .at_ms = rows.take_integer(),

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "reality/bridge/store/sqlite/connector_tables.hpp"
+#include "reality/bridge/store/sqlite/listing_tables.hpp"
 #include "reality/bridge/store/sqlite/schema.hpp"
 #include "reality/codec/system/system.hpp"
 #include "reality/config/traffic/lru_cache.hpp"
@@ -74,6 +75,7 @@ public:
     }
 
     ConnectorTables& connectors() override { return *memory().connectors; }
+    ListingTables& listings() override { return *listings_; }
     ScheduleTables& schedule() override { return *memory().schedule; }
 
     void touch() override { connection_.execute("UPDATE store SET touches = touches + 1"); }
@@ -116,6 +118,14 @@ public:
 
     std::optional<Player> player_after(PlayerKey key) override {
         return find_player(connection_.integer("SELECT min(key) FROM players WHERE key > ?", key));
+    }
+
+    std::vector<Player> players_of(std::string_view tenant_id, PlayerKey after, std::int64_t limit) override {
+        std::vector<Player> players;
+        for (const PlayerKey key : schedule().player_keys(tenant_id, after, INT64_MAX, limit)) {
+            if (auto player = find_player(key)) players.push_back(std::move(*player));
+        }
+        return players;
     }
 
     PlayerKey add_player(const Player& player) override {
@@ -289,6 +299,7 @@ private:
     Connection connection_;
     std::int64_t index_window_;
     std::optional<Memory> memory_;
+    std::unique_ptr<ListingTables> listings_ = make_listing_tables(connection_);
 };
 
 }  // namespace

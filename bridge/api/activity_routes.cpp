@@ -1,0 +1,107 @@
+#include "reality/bridge/api/routes.hpp"
+#include "reality/codec/text/ascii.hpp"
+
+// What became of events and proposals, in one list.
+namespace reality {
+namespace {
+
+std::string_view advice_on(EventOutcome outcome) {
+    using enum EventOutcome;
+    switch (outcome) {
+        case accepted: return "Stored for the player. Their timeline shows whether the game has saved it.";
+        case broadcast: return "Queued for every player with a live link.";
+        case scheduled: return "Stored, and waiting in the schedule for its time.";
+        case duplicate: return "This had been received before, so nothing was sent again.";
+        case linked: return "The sender gave a valid code, and is now linked to this player.";
+        case unlinked: return "The sender asked to be unlinked from this player.";
+        case no_rule:
+            return "No rule fits this event. Try a sample against the connector's rules to see why.";
+        case not_linked:
+            return "The sender is linked to no player. They must first send the code that their game shows.";
+        case unknown_player: return "The player is unknown or revoked. Check the id or name that was given.";
+        case backlog_full:
+            return "Too many signals are waiting. The game must connect and save, or the schedule must "
+                   "drain.";
+        case claimed: return "Another player has already used this, and only one may.";
+        case wrong_code: return "The code is unknown, used or expired. The game can show a new one.";
+        case throttled: return "The sender gave too many wrong codes, and must wait a few minutes.";
+        case bad_signature: return "The signature does not match. Check that both ends have the same secret.";
+        case stale: return "The timestamp is too far from the bridge's clock. Check both clocks.";
+        case too_large: return "The body is over limits.hookBytes. Raise that, or have less sent.";
+        case unreadable:
+            return "The body is not in the expected form. The answer to its sender names the fault.";
+    }
+    return {};
+}
+
+Json activity_json(char origin, const HistoryEntry& event, std::string_view reason = {}) {
+    if (const auto outcome = outcome_from_code(event.outcome)) reason = advice_on(*outcome);
+    JsonObject json{{"key", origin + std::to_string(event.number) + "-" + std::to_string(event.at_ms)},
+                    {"at", event.at_ms},
+                    {"connector", event.connector},
+                    {"kind", event.kind},
+                    {"outcome", event.outcome},
+                    {"reason", reason}};
+    json.set_present("signal", event.signal);
+    json.set_present("playerId", event.player_id);
+    return json;
+}
+
+/// Where a page begins in the store's history, and in memory.
+struct ActivityCursor {
+    std::int64_t stored = safe_integer_max;
+    std::int64_t recent = safe_integer_max;
+
+    std::string text() const { return std::to_string(stored) + "-" + std::to_string(recent); }
+};
+
+ActivityCursor read_activity_cursor(const std::string& text) {
+    if (text.empty()) return {};
+    const auto parts = split(text, '-');
+    const ActivityCursor cursor{static_cast<std::int64_t>(lenient_number(parts.front(), safe_integer_max)),
+                                static_cast<std::int64_t>(lenient_number(parts.back(), safe_integer_max))};
+    if (cursor.text() != text) throw bad_cursor("before");
+    return cursor;
+}
+
+Response merged_activity(const std::vector<HistoryEntry>& stored,
+                         const std::vector<RecentProposals::Entry>& recent, ActivityCursor cursor,
+                         std::int64_t limit) {
+    JsonArray events;
+    auto old = stored.begin();
+    auto fresh = recent.begin();
+    while (old != stored.end() || fresh != recent.end()) {
+        if (std::ssize(events) == limit) return paged_response("events", std::move(events), cursor.text());
+        if (fresh == recent.end() || (old != stored.end() && old->at_ms > fresh->event.at_ms)) {
+            events.push_back(activity_json('h', *old));
+            cursor.stored = (old++)->number;
+        } else {
+            events.push_back(activity_json('m', fresh->event, fresh->reason));
+            cursor.recent = (fresh++)->event.number;
+        }
+    }
+    return list_response("events", std::move(events));
+}
+
+}  // namespace
+
+Task<Response> get_activity(const Call& call) {
+    call.require_operator();
+    const std::int64_t limit = call.page_size();
+    const ActivityCursor cursor = read_activity_cursor(call.request.parameter("before"));
+    HistoryQuery query{.connector = call.filter("connector"),
+                       .before = cursor.stored,
+                       .limit = limit + 1,
+                       .signal = call.filter("signal"),
+                       .outcome = call.filter("outcome"),
+                       .player_id = call.filter("player")};
+    const auto stored = co_await call.read([&](const Ledger& ledger) {
+        if (const auto player = query.player_id ? ledger.player_called(*query.player_id) : std::nullopt)
+            query.player_id = player->id;
+        return ledger.tables.connectors().read_history(ledger.tenant_id(), query);
+    });
+    query.before = cursor.recent;
+    co_return merged_activity(stored, call.site.recent.read(query), cursor, limit);
+}
+
+}  // namespace reality

@@ -1,0 +1,31 @@
+#include "reality/bridge/api/known_tokens.hpp"
+
+#include "reality/codec/error.hpp"
+#include "reality/codec/system/files.hpp"
+#include "reality/codec/text/time.hpp"
+
+namespace reality {
+
+bool KnownToken::expires_soon(std::int64_t now_ms) const {
+    return expires_at_ms && *expires_at_ms > now_ms && *expires_at_ms < now_ms + token_notice_days * day_ms;
+}
+
+Json read_grants_file(const Directory& directory) {
+    constexpr std::size_t grants_bytes_max = 64 << 20;
+    return directory.has(grants_name) ? read_json_file(directory.file(grants_name), grants_bytes_max)
+                                      : JsonArray();
+}
+
+std::vector<KnownToken> recorded_grants(const Directory& directory) {
+    const Json grants = read_grants_file(directory);
+    return naming_source(directory.file(grants_name), [&] {
+        std::vector<KnownToken> tokens;
+        for (const Field& grant : Field(grants).items()) {
+            tokens.push_back({grant["connector"].string(), grant["rights"].string(),
+                              grant["expiresAt"].integer(), grant["revocationId"].string()});
+        }
+        return tokens;
+    });
+}
+
+}  // namespace reality

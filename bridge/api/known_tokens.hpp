@@ -1,0 +1,24 @@
+#pragma once
+
+#include "reality/config/settings/directory.hpp"
+
+namespace reality {
+
+inline constexpr std::int64_t token_notice_days = 7;
+inline constexpr std::string_view grants_name = "grants.json";
+
+/// What is known of a token, without the token.
+struct KnownToken {
+    std::string holder;
+    std::string rights;
+    std::optional<std::int64_t> expires_at_ms;
+    std::string revocation_id;
+
+    bool expires_soon(std::int64_t now_ms) const;
+};
+
+Json read_grants_file(const Directory& directory);
+/// Those that `grant` has printed.
+std::vector<KnownToken> recorded_grants(const Directory& directory);
+
+}  // namespace reality

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "reality/connectors/hooks/connector.hpp"
+
+namespace reality {
+
+/// What a connector would make of a sample. Nothing is sent.
+struct Trial {
+    struct Step {
+        enum class Tone { note, effect, warning };
+
+        Tone tone;
+        std::string sentence;
+    };
+
+    std::optional<Event> event;
+    std::vector<Step> steps;
+    std::optional<std::string> signal;
+};
+
+/// The sample is a body as the provider sends it, or a source's event. Throws `Error` when it is unreadable.
+Trial try_sample(const Connector& connector, const std::string& sample,
+                 const std::optional<std::string>& kind);
+
+}  // namespace reality
