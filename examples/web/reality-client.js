@@ -3,7 +3,7 @@
 /** @typedef {{bridge: string, playerId: string, capability: string, sessionId?: string}} Link Keep it out of saves. */
 /** @typedef {{kid: string, raw: string, notBefore?: number, notAfter?: number, tenantId?: string, environment?: string, audience?: string}} Key */
 /** @typedef {{id: string, sequence: number, signal: string, source: string, receivedAt: number, dedupeKey: string, occurredAt?: number, evidenceHash?: string}} Signal */
-/** @typedef {{gameId: string, playerId: string, signals: string[], sessionId?: string, audience?: string, now?: number}} Expectation */
+/** @typedef {{gameId: string, playerId: string, signals: string[], sessionId?: string, audience?: string, tenantId?: string, environment?: string, versions?: number[], now?: number}} Expectation */
 /** @typedef {{verdict: string, signal?: Signal}} Verdict `signal` is present when it is genuine: ok, signal or expired. */
 /** @typedef {{playerId?: string, cursor: number}} Position */
 /** @typedef {"waiting" | "connecting" | "open" | "retrying"} Status */
@@ -132,9 +132,12 @@ async function isSignedBy(key, signed, signature) {
 
 /** @param {Record<string, any>} payload @param {Key} key @param {Expectation} expected */
 function isAddressedHere(payload, key, expected) {
-  const known = { tenantId: key.tenantId, environment: key.environment, sessionId: expected.sessionId };
+  /** @type {(name: string, ...known: unknown[]) => boolean} */
+  const agrees = (name, ...known) => known.every((value) => value === undefined || value === payload[name]);
   return (
-    Object.entries(known).every(([name, value]) => value === undefined || value === payload[name]) &&
+    agrees("tenantId", key.tenantId, expected.tenantId) &&
+    agrees("environment", key.environment, expected.environment) &&
+    agrees("sessionId", expected.sessionId) &&
     (expected.audience === undefined || [expected.audience, key.audience].includes(payload.audience))
   );
 }
@@ -163,7 +166,7 @@ export async function verify(jws, keys, expected) {
 
   const payload = decodeJson(body);
   if (!payload) return { verdict: "payload" };
-  if (payload.schema !== 1 && payload.schema !== 2) return { verdict: "schema" };
+  if (!(expected.versions ?? [1, 2]).includes(payload.schema)) return { verdict: "schema" };
   const rules = payload.schema === 1 ? version1 : version2;
   if (Object.keys(payload).some((name) => !Object.hasOwn(rules, name))) return { verdict: "payload" };
   if (Object.entries(rules).some(([name, holds]) => !holds(payload[name]))) return { verdict: "payload" };
