@@ -1,2 +1,2 @@
-reality_tests(api BOTH_STORES ~[sqlite] FOLDERS . LINK reality::store reality::tokens reality::wire Threads::Threads
+reality_tests(api BOTH_STORES ~[sqlite] FOLDERS . LINK reality::bridge Threads::Threads
     PROGRAMS reality-bridge)

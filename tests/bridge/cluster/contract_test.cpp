@@ -245,6 +245,31 @@ TEST_CASE("contract: pruning and skipping leave joined gaps and keys outlive the
     });
 }
 
+TEST_CASE("contract: the operator's lists keep to one tenant and to their order") {
+    ON_EACH_STORE(store);
+    const Player ada = store.add("p-a");
+    Player bea = store.add("p-b");
+    bea.name = "p-room";
+    store->update_player(bea);
+    CHECK(store->listings().bytes_if_alone("north") > 0);
+    store.add("p-c", "south");
+    store->schedule().add("north", {.player = ada.key, .due_at_ms = 9, .signal = plain_signal(1, "a")});
+    store->schedule().add("north", {.due_at_ms = 5, .signal = plain_signal(2, "b")});
+    store.holds([&] {
+        ListingTables& lists = store->listings();
+        CHECK(each(store->players_of("north", ada.key, 9), &Player::id) == Words{"p-b"});
+        CHECK(lists.players_by_name("north", {"p-", "", 9}) == Sequences{bea.key});
+        CHECK(lists.players_by_name("north", {"p-", "p-room", 9}).empty());
+        CHECK(lists.players_by_id("north", {"p-", "", 9}) == Sequences{ada.key});
+        CHECK(lists.players_by_id("north", {"p-b", "", 9}) == Sequences{bea.key});
+        CHECK(each(lists.waiting("north", 0, "", 9), &WaitingSignal::id) == Words{"id-2", "id-1"});
+        CHECK(lists.waiting("north", 5, "id-2", 9).at(0).player_id == "p-a");
+        CHECK(lists.find_waiting("north", "id-1") != 0);
+        CHECK(lists.find_waiting("south", "id-1") == 0);
+        CHECK_FALSE(lists.bytes_if_alone("north"));
+    });
+}
+
 TEST_CASE("contract: senders and marks and checkpoints and history") {
     ON_EACH_STORE(store);
     const Player ada = store.add("ada");
