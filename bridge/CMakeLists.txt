@@ -9,7 +9,7 @@ add_subdirectory(supervision)
 # The rules and the routes. Only reality::http knows of sockets.
 reality_library(bridge FOLDERS ledger delivery api
     PUBLIC reality::hooks reality::store reality::supervision reality::tokens PRIVATE reality::console)
-set_source_files_properties(api/overview_route.cpp PROPERTIES COMPILE_DEFINITIONS REALITY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(reality_bridge PRIVATE REALITY_VERSION="${PROJECT_VERSION}")
 reality_library(http FOLDERS http PUBLIC reality::bridge_core PRIVATE Boost::headers OpenSSL::SSL Threads::Threads)
 # Beast 1.81 asserts, wrongly, that the last chunk of a body never arrives in small pieces.
 target_compile_definitions(reality_http PRIVATE BOOST_DISABLE_ASSERTS)
