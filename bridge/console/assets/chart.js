@@ -10,12 +10,12 @@ function axisTop(value) {
   return unit * ([2, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
-/** A null leaves a gap, and a lone value shows as a dot. @param {Line["values"]} values @param {number} top */
+/** A null leaves a gap, and a lone value shows as a dash. @param {Line["values"]} values @param {number} top */
 function outline(values, top) {
   const steps = values.map((value, index) => {
     if (value === null) return "";
     const point = `${(100 * index) / Math.max(1, values.length - 1)} ${100 - (100 * value) / top}`;
-    return typeof values[index - 1] === "number" ? `L${point}` : `M${point}h0`;
+    return typeof values[index - 1] === "number" ? `L${point}` : `M${point}m-0.8 0h1.6h-0.8`;
   });
   return steps.join("");
 }
