@@ -22,12 +22,13 @@ test_packages=(
 )
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
 postgres_packages=(postgresql-15 setpriv:util-linux)
-bench_packages=(redis-server:redis-server)
+bench_packages=(libnginx-mod-nchan nats-server nginx:nginx-light redis-server:redis-server)
 
 # Debian starts and enables a server as it installs it. Ours are only ever run by a test, on a port of its own.
 declare -A service_of=(
     [caddy]=caddy.service [dovecot-imapd]=dovecot.service [mosquitto]=mosquitto.service
-    [nginx-light]=nginx.service [postgresql-15]=postgresql.service [redis-server]=redis-server.service
+    [nats-server]=nats-server.service [nginx-light]=nginx.service
+    [postgresql-15]=postgresql.service [redis-server]=redis-server.service
 )
 
 runs_systemd() { [[ -d /run/systemd/system ]]; }

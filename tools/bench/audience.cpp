@@ -7,6 +7,7 @@
 #include "reality/codec/error.hpp"
 #include "reality/tools/bench/host.hpp"
 #include "reality/tools/bench/http.hpp"
+#include "reality/tools/bench/report.hpp"
 
 namespace reality::bench {
 namespace {
@@ -46,9 +47,9 @@ std::vector<double> Audience::follow(const std::function<std::vector<SignalMomen
 
     auto sending = std::async(std::launch::async, send);
     std::vector<SignalMoment> sendings;
-    std::int64_t progress_at_us = steady_clock_us();
-    while (sending.valid() || acks_answered_ < sendings.size()) {
-        const std::size_t answered_before = acks_answered_;
+    finished_at_us_ = steady_clock_us();
+    while (sending.valid() || finished() < sendings.size()) {
+        const std::size_t finished_before = finished();
         for (const std::size_t number : poller_.wait(10)) {
             if (number < listeners_.size()) {
                 read_stream(number);
@@ -59,13 +60,27 @@ std::vector<double> Audience::follow(const std::function<std::vector<SignalMomen
         send_acknowledgements();
         if (sending.valid() && sending.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
             sendings = sending.get();
-        if (acks_answered_ > answered_before) progress_at_us = steady_clock_us();
-        if (steady_clock_us() - progress_at_us > std::int64_t{patience_ms} * 1'000)
+        if (finished() > finished_before) finished_at_us_ = steady_clock_us();
+        if (steady_clock_us() - finished_at_us_ > std::int64_t{patience_ms} * 1'000)
             throw Error("accepted signals have stopped arriving");
     }
     acknowledgers_.clear();
     free_acknowledgers_.clear();
     return delays_between(std::move(sendings), std::exchange(arrivals_, {}));
+}
+
+Measurement Audience::measure(Proposals& proposals, const Load& load) {
+    const std::int64_t server_before_us = processor_time_us(bridge_.pid);
+    const std::int64_t generator_before_us = processor_time_us(0);
+    const std::int64_t start_us = steady_clock_us();
+    const std::vector<double> delays_ms = follow([&] { return proposals.send_timed(bridge_, load); });
+    return {.requests = delays_ms.size(),
+            .started_at_us = start_us,
+            .seconds = static_cast<double>(finished_at_us_ - start_us) / 1e6,
+            .latency_median_ms = median(delays_ms),
+            .latency_p99_ms = percentile(delays_ms, 99),
+            .server_processor_us = static_cast<double>(processor_time_us(bridge_.pid) - server_before_us),
+            .generator_processor_us = static_cast<double>(processor_time_us(0) - generator_before_us)};
 }
 
 void Audience::read_stream(std::size_t player) {

@@ -11,12 +11,17 @@ namespace reality::bench {
 /// missing, repeated or out of order is an `Error`.
 class Audience {
 public:
-    /// The acknowledgements share `ack_clients` connections.
+    /// The acknowledgements share `ack_clients` connections. With none, nothing is acknowledged.
     Audience(const Server& bridge, std::span<const Player> players, std::size_t ack_clients);
+
+    void set_ack_clients(std::size_t count) { ack_clients_ = count; }
 
     /// Runs `send` on another thread, and returns once all that it sent is read and acknowledged. The result
     /// is each signal's delay, from its sending to its arrival, in milliseconds.
     std::vector<double> follow(const std::function<std::vector<SignalMoment>()>& send);
+    /// Follows a load of single proposals. The time runs until the last is finished, and latency to the
+    /// stream.
+    Measurement measure(Proposals& proposals, const Load& load);
 
 private:
     struct Listener {
@@ -30,6 +35,8 @@ private:
         std::string reply;
     };
 
+    /// The signals that need nothing more.
+    std::size_t finished() const { return ack_clients_ == 0 ? arrivals_.size() : acks_answered_; }
     void read_stream(std::size_t player);
     void read_reply(std::size_t acknowledger);
     void send_acknowledgements();
@@ -44,6 +51,8 @@ private:
     /// Of the arrivals.
     std::size_t acks_sent_ = 0;
     std::size_t acks_answered_ = 0;
+    /// Of the latest signal.
+    std::int64_t finished_at_us_ = 0;
 };
 
 }  // namespace reality::bench

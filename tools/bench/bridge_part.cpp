@@ -1,88 +1,123 @@
 #include "reality/config/cli/command_line.hpp"
+#include "reality/tools/bench/audience.hpp"
 #include "reality/tools/bench/parts.hpp"
-#include "reality/tools/bench/report.hpp"
-#include "reality/tools/bench/servers.hpp"
+#include "reality/tools/bench/peers.hpp"
 
 namespace reality::bench {
 namespace {
 
-constexpr double target_ratio = 0.25;
-constexpr double target_megabytes = 60;
+constexpr double target_singles_ratio = 0.5;
+constexpr double target_batches_ratio = 1;
+constexpr double target_whole_path_ratio = 0.5;
+constexpr std::size_t target_batch_size = 100;
 
-void add_round(Series& series, const Server& server, Workload& workload, const Load& load) {
-    series.rounds.push_back(run_load(server, workload, load));
-    print_line("  " + series.name + ", round " + count_text(series.rounds.size()) + ": " +
-               figure(series.rates().back()) + "/s");
-}
+/// All take turns in each round, so that a slow spell of the machine or its disk falls on all.
+class BridgePart {
+public:
+    BridgePart(const Plan& plan, Stock& stock) : plan_(plan), stock_(stock) {}
 
-void measure_throughput(const Plan& plan, const Server& bridge, Proposals& proposals,
-                        const std::string& folder) {
-    RunningServer redis(plan.redis_program, folder);
-    RedisAppends appends;
-    proposals.set_batch_size(0);
-    const Load warm_up{.clients = plan.round.clients, .duration_ms = plan.round.duration_ms / 5};
-    run_load(redis.address(), appends, warm_up);
-    run_load(bridge, proposals, warm_up);
-
-    // In turns, so that a slow spell of the machine or its disk falls on both.
-    Series baseline{"Redis XADD"};
-    Series singles{"Bridge, single proposals"};
-    std::vector<double> ratios;
-    for (std::size_t round = 0; round < plan.rounds; ++round) {
-        add_round(baseline, redis.address(), appends, plan.round);
-        add_round(singles, bridge, proposals, plan.round);
-        ratios.push_back(singles.rates().back() / baseline.rates().back());
+    void measure() {
+        run_load(nats_.address(), nats_publications_, plan_.warm_up());
+        run_load(nchan_.address(), nchan_publications_, plan_.warm_up());
+        run_load(redis_.address(), appends_, plan_.warm_up());
+        run_load(bridge_.address(), stock_.proposals, plan_.warm_up());
+        for (std::size_t round = 0; round < plan_.rounds; ++round) {
+            add_peer_rounds();
+            add_round(singles_, run_load(bridge_.address(), stock_.proposals, plan_.round));
+            add_listening_rounds();
+            stock_.proposals.set_batch_size(plan_.batch_size);
+            add_round(batches_, run_load(bridge_.address(), stock_.proposals, batch_load_));
+            stock_.proposals.set_batch_size(0);
+        }
+        bridge_.stop();
+        report();
     }
-    redis.stop();
 
-    // Last, because they grow the store fastest.
-    Series batches{"Bridge, batches of " + count_text(plan.batch_size), plan.batch_size};
-    proposals.set_batch_size(plan.batch_size);
-    for (std::size_t round = 0; round < plan.rounds; ++round) {
-        add_round(batches, bridge, proposals,
-                  {.clients = batch_clients, .duration_ms = plan.round.duration_ms});
+private:
+    void add_peer_rounds() {
+        add_round(jetstream_, run_load(nats_.address(), nats_publications_, plan_.round));
+        // NATS leaves its writes to the kernel, which would finish them in another's turn.
+        sync_files(nats_folder_.path());
+        add_round(published_, run_load(nchan_.address(), nchan_publications_, plan_.round));
+        // Short, because Redis holds in memory all that it is sent.
+        add_round(pipelined_,
+                  run_load(redis_.address(), pipelined_appends_,
+                           {.clients = batch_clients, .duration_ms = plan_.round.duration_ms / 4}));
+        add_round(unbatched_, run_load(redis_.address(), appends_, plan_.round));
     }
-    proposals.check_sequences();
 
-    print_line("\nMedian (lowest to highest) of " + count_text(plan.rounds) + " rounds of " +
-               count_text(plan.round.duration_ms) + " ms, with " + count_text(plan.round.clients) +
-               " clients (" + count_text(batch_clients) +
-               " for batches).\nLatency is per request, CPU time per signal.\n");
-    print_line(table_of({baseline, singles, batches}));
-    print_line("   Batches: " + figure(median(batches.rates()) / median(baseline.rates()), 2) +
-               " times Redis without batches");
-    print_target("Single proposals: " + with_spread(ratios, 3) + " times Redis; target " +
-                     figure(target_ratio, 2) + " with " + count_text(target_stored) + " stored",
-                 plan.stored >= target_stored, median(ratios) >= target_ratio);
-}
+    void add_listening_rounds() {
+        stock_.proposals.set_recipients(plan_.listeners());
+        {
+            Audience audience(bridge_.address(), std::span(stock_.players).first(plan_.listeners()),
+                              plan_.round.clients);
+            add_round(whole_path_, audience.measure(stock_.proposals, plan_.round));
+            audience.set_ack_clients(0);
+            add_round(heard_, audience.measure(stock_.proposals, plan_.round));
+        }
+        wait_for_no_streams(bridge_.address());
+        stock_.proposals.set_recipients(stock_.players.size());
+    }
 
-void measure_idle_streams(const BridgeSetup& setup, const std::vector<Player>& players, std::size_t count) {
-    RunningServer bridge(setup);
-    const auto megabytes = [&] { return static_cast<double>(resident_bytes(bridge.address().pid)) / 1e6; };
-    const double before = megabytes();
-    const std::vector<Connection> streams = open_idle_streams(bridge.address(), players, count);
-    const double after = megabytes();
-    bridge.stop();
-    print_target(count_text(streams.size()) + " idle streams: " + figure(after, 1) + " MB resident, from " +
-                     figure(before, 1) + " MB at start; target " + figure(target_megabytes) + " MB with " +
-                     count_text(target_streams),
-                 count >= target_streams, after <= target_megabytes);
-}
+    static std::string comparison(const Series& ours, const Series& theirs) {
+        return ours.name + ": " + with_spread(ratios_of(ours.rates(), theirs.rates()), 2) + " times " +
+               theirs.name;
+    }
+
+    static void judge(const Series& ours, const Series& theirs, double target, bool is_full_size) {
+        print_target(comparison(ours, theirs) + "; target at least " + figure(target, 1), is_full_size,
+                     median(ratios_of(ours.rates(), theirs.rates())) >= target);
+    }
+
+    void report() const {
+        print_method(plan_,
+                     "Each lasts " + count_text(plan_.round.duration_ms) + " ms, with " +
+                         count_text(plan_.round.clients) + " clients (" + count_text(batch_clients) +
+                         " for batches and pipelines).\nLatency is per request, or to the stream where " +
+                         count_text(plan_.listeners()) + " players listen. CPU time is per signal.");
+        print_line(table_of(
+            {unbatched_, pipelined_, jetstream_, published_, singles_, batches_, heard_, whole_path_}));
+        print_line("   " + comparison(singles_, jetstream_));
+        print_line("   " + comparison(singles_, published_));
+        print_line("   " + comparison(batches_, pipelined_));
+        print_line("   " + comparison(heard_, unbatched_));
+        const bool is_full_store = plan_.stored >= target_stored;
+        judge(singles_, unbatched_, target_singles_ratio, is_full_store);
+        judge(batches_, unbatched_, target_batches_ratio,
+              is_full_store && plan_.batch_size == target_batch_size);
+        judge(whole_path_, singles_, target_whole_path_ratio, plan_.is_full_size());
+    }
+
+    const Plan& plan_;
+    Stock& stock_;
+    Load batch_load_{.clients = batch_clients, .duration_ms = plan_.round.duration_ms};
+    ScratchFolder nats_folder_{stock_.folder.path()};
+    RunningServer bridge_{stock_.setup};
+    Peer redis_ = Peer::redis(plan_, stock_.folder.path());
+    Peer nats_ = Peer::nats(plan_, nats_folder_.path());
+    Peer nchan_ = Peer::nchan(plan_, stock_.folder.path());
+    RedisAppends appends_{1};
+    RedisAppends pipelined_appends_{plan_.batch_size};
+    NatsPublications nats_publications_{nats_.address()};
+    NchanPublications nchan_publications_{peer_keys, false};
+    Series unbatched_{"Redis XADD"};
+    Series pipelined_{"Redis XADD, pipelines of " + count_text(plan_.batch_size), plan_.batch_size};
+    Series jetstream_{"NATS JetStream (no sync)"};
+    Series published_{"nchan (memory only)"};
+    Series singles_{"Single proposals"};
+    Series batches_{"Batches of " + count_text(plan_.batch_size), plan_.batch_size};
+    Series heard_{"Single proposals while all listen"};
+    Series whole_path_{"Accepted, streamed and acknowledged"};
+};
 
 }  // namespace
 
-void measure_bridge(const Plan& plan, const std::string& folder) {
-    const BridgeSetup setup(plan.bridge_program, folder);
-    print_line("\nOn SQLite, beside " + version_of(plan.redis_program, folder));
-    RunningServer bridge(setup);
-    std::vector<Player> players = pair_players(bridge.address(), setup.token(), plan.players);
-    print_line("Paired " + count_text(players.size()) + " players");
-    Proposals proposals(players, setup.token());
-    store_signals(bridge.address(), proposals, plan.stored);
-    measure_throughput(plan, bridge.address(), proposals, folder);
-    bridge.stop();
-
-    measure_idle_streams(setup, players, plan.streams);
+void measure_bridge(const Plan& plan, Stock& stock) {
+    const std::string& folder = stock.folder.path();
+    print_line("\nOn SQLite, beside " + version_of(plan.redis_program, folder) + ", " +
+               version_of(plan.nats_program, folder) + " and nchan on " +
+               version_of(plan.nginx_program, folder, "-v"));
+    BridgePart(plan, stock).measure();
 }
 
 }  // namespace reality::bench

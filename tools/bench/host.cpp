@@ -25,6 +25,22 @@ namespace {
 
 std::atomic<bool> interrupted = false;
 
+class OpenFile {
+public:
+    OpenFile(const std::string& path, int flags)
+        : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0600)) {
+        if (descriptor_ < 0) throw_system_error("open " + path);
+    }
+    OpenFile(const OpenFile&) = delete;
+    OpenFile& operator=(const OpenFile&) = delete;
+    ~OpenFile() { ::close(descriptor_); }
+
+    int descriptor() const { return descriptor_; }
+
+private:
+    int descriptor_;
+};
+
 std::int64_t read_clock_us(clockid_t clock) {
     timespec time{};
     ::clock_gettime(clock, &time);
@@ -43,7 +59,7 @@ std::string proc_value(const std::string& path, std::string_view name) {
 template <typename Condition>
 bool comes_true(const Condition& condition, std::int64_t within_ms = patience_ms) {
     for (const std::int64_t deadline = steady_clock_ms() + within_ms; steady_clock_ms() < deadline;
-         ::usleep(5'000)) {
+         ::usleep(1'000)) {
         throw_if_interrupted();
         if (condition()) return true;
     }
@@ -152,6 +168,31 @@ std::int64_t resident_bytes(int pid) {
     const auto kibibytes = parse_integer(split(value, ' ').front());
     if (!kibibytes) throw Error("process " + std::to_string(pid) + " has ended");
     return *kibibytes * 1024;
+}
+
+std::vector<double> time_syncs(const std::string& folder, std::int64_t duration_ms) {
+    const OpenFile file(folder + "/synced", O_WRONLY | O_CREAT);
+    const std::string page(4'096, 'x');
+    const auto time_one = [&] {
+        throw_if_interrupted();
+        if (::pwrite(file.descriptor(), page.data(), page.size(), 0) < 0)
+            throw_system_error("write in " + folder);
+        const std::int64_t start_us = steady_clock_us();
+        if (::fdatasync(file.descriptor()) != 0) throw_system_error("sync a file in " + folder);
+        return static_cast<double>(steady_clock_us() - start_us);
+    };
+    time_one();  // This one allocates the page.
+    const std::int64_t end_ms = steady_clock_ms() + duration_ms;
+    std::vector<double> times_us{time_one()};
+    while (steady_clock_ms() < end_ms) times_us.push_back(time_one());
+    return times_us;
+}
+
+void sync_files(const std::string& folder) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+        if (entry.is_regular_file() && ::fsync(OpenFile(entry.path(), O_RDONLY).descriptor()) != 0)
+            throw_system_error("sync " + entry.path().string());
+    }
 }
 
 std::string describe_processors() {

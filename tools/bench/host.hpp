@@ -25,6 +25,11 @@ std::int64_t processor_time_us(int pid);
 std::int64_t family_processor_time_us(int pid);
 void pause_for(std::int64_t duration_ms);
 std::int64_t resident_bytes(int pid);
+/// The time of each fdatasync, in microseconds, after rewriting a page of a file in `folder`. That is the
+/// cheapest sync there is, since the file does not grow.
+std::vector<double> time_syncs(const std::string& folder, std::int64_t duration_ms);
+/// Syncs the folder's files, so that no later round pays for writing them out.
+void sync_files(const std::string& folder);
 std::string describe_processors();
 std::string program_folder();
 

@@ -35,7 +35,7 @@ std::optional<std::string_view> reply_body(std::string_view bytes, std::uint64_t
     const std::string_view body = bytes.substr(head_bytes + end_of_head.size());
     if (body.size() < number_after(bytes.substr(0, head_bytes), "\r\nContent-Length: ")) return std::nullopt;
     if (const auto got = number_after(bytes, "HTTP/1.1 "); got != status) {
-        throw Error("the bridge answered " + std::to_string(got) + " instead of " + std::to_string(status) +
+        throw Error("the server answered " + std::to_string(got) + " instead of " + std::to_string(status) +
                     ": " + in_quotes(body));
     }
     return body;

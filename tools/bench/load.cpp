@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <utility>
 #include <vector>
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -29,48 +32,89 @@ struct Client {
     Connection connection;
     std::string reply;
     std::uint64_t ticket = 0;
-    std::int64_t sent_at_us = 0;
+    std::int64_t due_us = 0;
 };
 
-class ClosedLoop {
+class LoadLoop {
 public:
-    ClosedLoop(Workload& workload, const Load& load) : workload_(workload), load_(load) {}
+    LoadLoop(Workload& workload, const Load& load) : workload_(workload), load_(load) {}
 
     void connect(int port) {
         while (clients_.size() < std::min(load_.clients, load_.requests)) {
+            const std::size_t client = clients_.size();
             clients_.push_back({Connection(port)});
-            poller_.watch(clients_.back().connection, clients_.size() - 1);
+            workload_.greet(clients_.back().connection, client);
+            poller_.watch(clients_.back().connection, client);
+            free_.push_back(client);
         }
     }
 
     /// Returns the latency of each request, once all are answered.
-    std::vector<std::int64_t> run() {
-        deadline_us_ = steady_clock_us() + load_.duration_ms * 1'000;
-        for (Client& client : clients_) send_next(client);
-        while (latencies_us_.size() < sent_) {
-            const std::vector<std::size_t>& ready = poller_.wait(patience_ms);
-            if (ready.empty()) throw Error("the server has stopped answering");
-            for (const std::size_t client : ready) receive(clients_[client]);
+    std::vector<std::int64_t> run(std::int64_t start_us) {
+        if (load_.per_second > 0) {
+            run_open(start_us);
+        } else {
+            run_closed(start_us + load_.duration_ms * 1'000);
         }
         return std::move(latencies_us_);
     }
 
 private:
-    void send_next(Client& client) {
+    void run_closed(std::int64_t deadline_us) {
+        while (!free_.empty()) send_next(steady_clock_us());
+        while (latencies_us_.size() < sent_) {
+            for (const std::size_t client : wait_for_replies()) {
+                if (!receive(client)) continue;
+                const std::int64_t now_us = steady_clock_us();
+                if (sent_ < load_.requests && now_us < deadline_us) send_next(now_us);
+            }
+        }
+    }
+
+    // A request that finds every client busy goes out late, and its latency includes that wait.
+    void run_open(std::int64_t start_us) {
+        ::prctl(PR_SET_TIMERSLACK, 1UL);
+        const auto can_send = [&] {
+            return !free_.empty() && sent_ < load_.requests &&
+                   load_.due_us(sent_) < load_.duration_ms * 1'000;
+        };
+        while (can_send() || latencies_us_.size() < sent_) {
+            const std::int64_t due_us = start_us + load_.due_us(sent_);
+            if (can_send() && due_us <= steady_clock_us()) {
+                send_next(due_us);
+                continue;
+            }
+            for (const std::size_t client : can_send() ? poller_.wait_until(due_us) : wait_for_replies())
+                receive(client);
+        }
+    }
+
+    const std::vector<std::size_t>& wait_for_replies() {
+        const std::vector<std::size_t>& ready = poller_.wait(patience_ms);
+        if (ready.empty()) throw Error("the server has stopped answering");
+        return ready;
+    }
+
+    void send_next(std::int64_t due_us) {
+        Client& client = clients_[free_.front()];
+        workload_.turn_to(free_.front());
+        free_.pop_front();
         request_.clear();
         client.ticket = workload_.write_request(request_);
-        client.sent_at_us = steady_clock_us();
+        client.due_us = due_us;
         client.connection.send(request_);
         ++sent_;
     }
 
-    void receive(Client& client) {
+    /// True once the reply is whole.
+    bool receive(std::size_t number) {
+        Client& client = clients_[number];
         client.connection.receive(client.reply);
-        if (!workload_.check_reply(client.ticket, client.reply)) return;
+        if (!workload_.check_reply(client.ticket, client.reply)) return false;
         client.reply.clear();
-        const std::int64_t now_us = steady_clock_us();
-        latencies_us_.push_back(now_us - client.sent_at_us);
-        if (sent_ < load_.requests && now_us < deadline_us_) send_next(client);
+        latencies_us_.push_back(steady_clock_us() - client.due_us);
+        free_.push_back(number);
+        return true;
     }
 
     Workload& workload_;
@@ -79,7 +123,7 @@ private:
     std::vector<Client> clients_;
     std::string request_;
     std::size_t sent_ = 0;
-    std::int64_t deadline_us_ = 0;
+    std::deque<std::size_t> free_;
     std::vector<std::int64_t> latencies_us_;
 };
 
@@ -95,6 +139,9 @@ Connection::Connection(int port) : Connection() {
     ::setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     ::setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     ::setsockopt(descriptor_, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    // Closing resets it, or each round's streams would hold their ports for a minute more.
+    const linger reset{.l_onoff = 1, .l_linger = 0};
+    ::setsockopt(descriptor_, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
     const sockaddr_in address = loopback_address(port);
     if (::connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
         throw_system_error("connect to the server");
@@ -150,6 +197,16 @@ const std::vector<std::size_t>& Poller::wait(int timeout_ms) {
     return ready_;
 }
 
+const std::vector<std::size_t>& Poller::wait_until(std::int64_t end_us) {
+    const std::int64_t left_us = std::max<std::int64_t>(end_us - steady_clock_us(), 0);
+    const timespec left{.tv_sec = left_us / 1'000'000, .tv_nsec = left_us % 1'000'000 * 1'000};
+    pollfd any{.fd = descriptor_, .events = POLLIN};
+    if (::ppoll(&any, 1, &left, nullptr) != 0) return wait(0);
+    throw_if_interrupted();
+    ready_.clear();
+    return ready_;
+}
+
 int free_port() {
     sockaddr_in address = loopback_address(0);
     socklen_t size = sizeof address;
@@ -162,15 +219,16 @@ int free_port() {
 }
 
 Measurement run_load(const Server& server, Workload& workload, const Load& load) {
-    ClosedLoop loop(workload, load);
+    LoadLoop loop(workload, load);
     loop.connect(server.port);
 
     const std::int64_t server_before_us = processor_time_us(server.pid);
     const std::int64_t generator_before_us = processor_time_us(0);
     const std::int64_t start_us = steady_clock_us();
-    std::vector<std::int64_t> latencies_us = loop.run();
+    std::vector<std::int64_t> latencies_us = loop.run(start_us);
     Measurement measured{
         .requests = latencies_us.size(),
+        .started_at_us = start_us,
         .seconds = static_cast<double>(steady_clock_us() - start_us) / 1e6,
         .server_processor_us = static_cast<double>(processor_time_us(server.pid) - server_before_us),
         .generator_processor_us = static_cast<double>(processor_time_us(0) - generator_before_us)};

@@ -38,6 +38,8 @@ public:
     void watch(const Connection& connection, std::size_t number) const;
     /// Empty when the time ran out.
     const std::vector<std::size_t>& wait(int timeout_ms);
+    /// The same, to the microsecond of `steady_clock_us`.
+    const std::vector<std::size_t>& wait_until(std::int64_t end_us);
 
 private:
     int descriptor_;
@@ -51,6 +53,10 @@ class Workload {
 public:
     virtual ~Workload() = default;
 
+    /// What a protocol says on a new connection, before the clock starts.
+    virtual void greet(const Connection& /*connection*/, std::size_t /*client*/) {}
+    /// Names the client that will send the next request.
+    virtual void turn_to(std::size_t /*client*/) {}
     /// Appends the next request, and returns a ticket by which to know its reply.
     virtual std::uint64_t write_request(std::string& out) = 0;
     /// False until `bytes` is a whole reply. Throws `Error` when it is the wrong one.
@@ -62,10 +68,18 @@ struct Load {
     std::size_t clients = 1;
     std::size_t requests = SIZE_MAX;
     std::int64_t duration_ms = INT32_MAX;
+    /// Above 0 the loop is open: requests fall due at this rate, however slowly they are answered.
+    double per_second = 0;
+
+    /// In an open loop, counted from its start.
+    std::int64_t due_us(std::size_t request) const {
+        return static_cast<std::int64_t>(static_cast<double>(request) * 1e6 / per_second);
+    }
 };
 
 struct Measurement {
     std::size_t requests = 0;
+    std::int64_t started_at_us = 0;
     double seconds = 0;
     double latency_median_ms = 0;
     double latency_p99_ms = 0;

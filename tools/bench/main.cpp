@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/codec/text/ascii.hpp"
 #include "reality/config/cli/command_line.hpp"
 #include "reality/tools/bench/parts.hpp"
 #include "reality/tools/bench/servers.hpp"
@@ -10,14 +12,20 @@
 namespace reality::bench {
 namespace {
 
+/// Has one of the two functions.
 struct Part {
     std::string_view name;
-    void (*measure)(const Plan&, const std::string& folder);
+    void (*measure_stocked)(const Plan&, Stock&) = nullptr;
+    void (*measure)(const Plan&, const std::string& folder) = nullptr;
     bool holds_streams = true;
 };
 
-constexpr std::array all_parts{Part{"bridge", measure_bridge}, Part{"client", measure_game, false},
-                               Part{"postgres", measure_postgres}};
+constexpr std::array all_parts{Part{"bridge", measure_bridge},
+                               Part{"latency", measure_latency},
+                               Part{"memory", measure_memory},
+                               Part{"growth", measure_growth, nullptr, false},
+                               Part{"client", nullptr, measure_game, false},
+                               Part{"postgres", nullptr, measure_postgres}};
 
 std::string part_names() {
     std::string names;
@@ -28,10 +36,14 @@ std::string part_names() {
 std::vector<Part> chosen_parts(const Arguments& arguments) {
     const auto only = arguments.find("--only");
     if (!only) return {all_parts.begin(), all_parts.end()};
-    for (const Part& part : all_parts) {
-        if (part.name == *only) return {part};
+    std::vector<Part> parts;
+    for (const std::string_view name : split(*only, ',')) {
+        const auto* const part = std::ranges::find(all_parts, trim(name), &Part::name);
+        if (part == all_parts.end())
+            throw UsageError("--only: expected some of " + part_names() + ", got " + in_quotes(name));
+        parts.push_back(*part);
     }
-    throw UsageError("--only: expected one of " + part_names() + ", got " + in_quotes(*only));
+    return parts;
 }
 
 Plan read_plan(const Arguments& arguments) {
@@ -40,6 +52,9 @@ Plan read_plan(const Arguments& arguments) {
     };
     return {.bridge_program = arguments.find("--bridge").value_or(program_folder() + "/reality-bridge"),
             .redis_program = arguments.text("--redis"),
+            .nats_program = arguments.text("--nats"),
+            .nginx_program = arguments.text("--nginx"),
+            .nchan_module = arguments.text("--nchan"),
             .postgres_script =
                 arguments.find("--postgres").value_or(program_folder() + "/../../scripts/postgres.sh"),
             .players = count("--players", 1, 1'000'000),
@@ -56,13 +71,25 @@ Plan read_plan(const Arguments& arguments) {
 int run_benchmark(const Arguments& arguments) {
     const Plan plan = read_plan(arguments);
     const std::vector<Part> parts = chosen_parts(arguments);
-    prepare_process(
-        (std::ranges::any_of(parts, &Part::holds_streams) ? plan.streams + 2 * plan.round.clients : 0) + 128);
+    prepare_process((std::ranges::any_of(parts, &Part::holds_streams)
+                         ? plan.streams + (open_loop_spare + 1) * plan.round.clients
+                         : 0) +
+                    128);
     const ScratchFolder folder(arguments.find("--dir").value_or(program_folder()));
     if (folder.is_in_memory())
         print_warning(folder.path() + " is in memory, where a sync is free; give --dir a folder on a disk");
     print_line(version_of(plan.bridge_program, folder.path()) + ", on " + describe_processors());
-    for (const Part& part : parts) part.measure(plan, ScratchFolder(folder.path()).path());
+    std::optional<Stock> original;
+    for (const Part& part : parts) {
+        if (part.measure) {
+            part.measure(plan, ScratchFolder(folder.path()).path());
+            continue;
+        }
+        if (!original) original.emplace(plan, folder.path());
+        Stock stock(*original, folder.path());
+        part.measure_stocked(plan, stock);
+        stock.proposals.check_sequences();
+    }
     return exit_done;
 }
 
@@ -70,18 +97,18 @@ Command bench_command() {
     return {
         .name = "reality-bench",
         .summary =
-            "Measures the bridge beside Redis and beside pgbench, all syncing before they answer, and a "
-            "game's client. All on loopback.",
-        .examples = {"reality-bench", "reality-bench --only=client",
+            "Measures the bridge beside Redis, NATS JetStream, nchan and pgbench, and a game's client. All "
+            "on loopback.",
+        .examples = {"reality-bench", "reality-bench --only=bridge,latency",
                      "reality-bench --players=100 --stored=10000 --streams=100 --rounds=3 --round-ms=500"},
-        .options = {{"--only", "PART", "Measure only one of: " + part_names()},
+        .options = {{"--only", "PARTS", "Measure only these, with commas between: " + part_names()},
                     {"--players", "N", "Players to pair", "10000"},
                     {"--stored", "N", "Signals to store before measuring", std::to_string(target_stored)},
                     {"--clients", "N", "Clients, each with one request in flight", "64"},
                     {"--rounds", "N", "Rounds of each workload", "5"},
-                    {"--round-ms", "MS", "Length of a round", "4000"},
+                    {"--round-ms", "MS", "Length of a round", "2000"},
                     {"--batch", "N", "Proposals in a batch", "100"},
-                    {"--streams", "N", "Idle streams to hold", std::to_string(target_streams)},
+                    {"--streams", "N", "Streams to hold", std::to_string(target_streams)},
                     {"--idle-ms", "MS", "How long to watch idle servers; the default is one heartbeat",
                      "15000"},
                     {"--backlog", "N", "Signals for the client to catch up", std::to_string(target_backlog)},
@@ -89,6 +116,9 @@ Command bench_command() {
                      "Where to keep the stores during the run (default: beside this program)"},
                     {"--bridge", "PROGRAM", "The reality-bridge to measure (default: beside this program)"},
                     {"--redis", "PROGRAM", "The Redis server", "redis-server"},
+                    {"--nats", "PROGRAM", "The NATS server", "/usr/sbin/nats-server"},
+                    {"--nginx", "PROGRAM", "The nginx that runs nchan", "/usr/sbin/nginx"},
+                    {"--nchan", "FILE", "The nchan module", "/usr/lib/nginx/modules/ngx_nchan_module.so"},
                     {"--postgres", "SCRIPT",
                      "What starts PostgreSQL (default: scripts/postgres.sh of this source tree)"}},
         .run = run_benchmark};

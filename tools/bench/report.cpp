@@ -51,6 +51,11 @@ double percentile(std::vector<double> values, std::size_t percent) {
     return values.at(values.size() * percent / 100);
 }
 
+std::vector<double> ratios_of(std::vector<double> ours, const std::vector<double>& theirs) {
+    for (std::size_t i = 0; i < ours.size(); ++i) ours[i] /= theirs.at(i);
+    return ours;
+}
+
 std::string figure(double value, int decimals) {
     std::array<char, 64> buffer{};
     std::snprintf(buffer.data(), buffer.size(), "%.*f", decimals, value);
@@ -73,7 +78,7 @@ std::string with_spread(const std::vector<double>& values, int decimals) {
 
 std::string table_of(const std::vector<Series>& all) {
     std::vector<TableRow> rows{
-        {"Durable writes", "Per second", "p50 ms", "p99 ms", "Server CPU us", "Generator CPU us"}};
+        {"Workload", "Per second", "p50 ms", "p99 ms", "Server CPU us", "Generator CPU us"}};
     for (const Series& series : all) rows.push_back(row_of(series));
     return markdown_table(std::move(rows));
 }

@@ -18,6 +18,8 @@ struct Series {
 
 double median(std::vector<double> values);
 double percentile(std::vector<double> values, std::size_t percent);
+/// Round for round.
+std::vector<double> ratios_of(std::vector<double> ours, const std::vector<double>& theirs);
 /// As 1,234.5.
 std::string figure(double value, int decimals = 0);
 std::string count_text(std::uint64_t count);

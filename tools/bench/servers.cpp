@@ -84,18 +84,8 @@ RunningServer::RunningServer(const BridgeSetup& bridge)
     port_ = static_cast<int>(*port);
 }
 
-// Rewriting its log in the background would slow Redis in its own turn and the bridge in the next.
-RunningServer::RunningServer(const std::string& redis_program, const std::string& folder)
-    : port_(free_port()),
-      process_({redis_program, "--bind", "127.0.0.1", "--port", std::to_string(port_), "--dir", folder,
-                "--appendonly", "yes", "--appendfsync", "always", "--save", "",
-                "--auto-aof-rewrite-percentage", "0"},
-               folder + "/redis.log") {
-    process_.wait_for_line("Ready to accept connections");
-}
-
-std::string version_of(const std::string& program, const std::string& folder) {
-    const std::string text = Child({program, "--version"}, folder + "/version.log").wait_for_success();
+std::string version_of(const std::string& program, const std::string& folder, const std::string& option) {
+    const std::string text = Child({program, option}, folder + "/version.log").wait_for_success();
     return std::string(trim(text.substr(0, text.find(" sha="))));
 }
 

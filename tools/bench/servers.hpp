@@ -40,8 +40,6 @@ private:
 class RunningServer {
 public:
     explicit RunningServer(const BridgeSetup& bridge);
-    /// Redis, which syncs before each reply as the bridge does.
-    RunningServer(const std::string& redis_program, const std::string& folder);
 
     Server address() const { return {process_.pid(), port_}; }
     void stop() { process_.stop(); }
@@ -51,7 +49,8 @@ private:
     Child process_;
 };
 
-/// The start of what `program --version` prints.
-std::string version_of(const std::string& program, const std::string& folder);
+/// The start of what the program prints when asked.
+std::string version_of(const std::string& program, const std::string& folder,
+                       const std::string& option = "--version");
 
 }  // namespace reality::bench

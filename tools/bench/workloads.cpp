@@ -13,9 +13,7 @@
 #include "reality/tools/bench/servers.hpp"
 
 namespace reality::bench {
-namespace {
 
-/// SplitMix64: scatters its input, and never gives two inputs one output.
 std::uint64_t scatter(std::uint64_t value) {
     value += 0x9e3779b97f4a7c15;
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
@@ -31,6 +29,8 @@ void append_scattered_hex(std::string& out, std::uint64_t seed) {
     }
     out.append(digits.data(), digits.size());
 }
+
+namespace {
 
 /// Numbered requests whose answers are read as JSON, for the steps that are not timed.
 class JsonCalls : public Workload {
@@ -153,8 +153,13 @@ std::vector<SignalMoment> Proposals::send_timed(const Server& bridge, const Load
     set_batch_size(0);
     first_timed_ = sent_;
     sendings_.emplace();
-    run_load(bridge, *this, load);
-    return std::exchange(sendings_, std::nullopt).value();
+    const Measurement measured = run_load(bridge, *this, load);
+    std::vector<SignalMoment> sendings = std::exchange(sendings_, std::nullopt).value();
+    if (load.per_second > 0) {
+        for (std::size_t i = 0; i < sendings.size(); ++i)
+            sendings[i].at_us = measured.started_at_us + load.due_us(i);
+    }
+    return sendings;
 }
 
 void Proposals::check_sequences() const {
@@ -165,23 +170,6 @@ void Proposals::check_sequences() const {
     }
 }
 
-std::uint64_t RedisAppends::write_request(std::string& out) {
-    static const std::string message =
-        "$" + std::to_string(message_bytes) + "\r\n" + std::string(message_bytes, 'x') + "\r\n";
-    const std::string key = "player:" + std::to_string(scatter(sent_) % key_count);
-    out.append("*5\r\n$4\r\nXADD\r\n$").append(std::to_string(key.size())).append("\r\n").append(key);
-    out.append("\r\n$1\r\n*\r\n$3\r\njws\r\n").append(message);
-    return sent_++;
-}
-
-bool RedisAppends::check_reply(std::uint64_t /*ticket*/, std::string_view bytes) {
-    if (!bytes.ends_with("\r\n")) return false;
-    // The new entry's id, as a string after a line that gives its length.
-    const std::uint64_t id_bytes = number_after(bytes, "$");
-    if (!bytes.starts_with('$') || id_bytes == 0) throw Error("Redis did not append: " + in_quotes(bytes));
-    return bytes.size() >= bytes.find('\n') + 1 + id_bytes + 2;
-}
-
 Connection open_stream(const Server& bridge, const Player& player) {
     std::string request;
     append_request(request, "GET /v1/events?after=" + std::to_string(player.highest), player.capability);
@@ -189,6 +177,16 @@ Connection open_stream(const Server& bridge, const Player& player) {
     stream.send(request);
     for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
     return stream;
+}
+
+void wait_for_no_streams(const Server& bridge) {
+    const std::int64_t deadline_us = steady_clock_us() + std::int64_t{patience_ms} * 1'000;
+    while (true) {
+        const Json health = fetch_json(bridge, "/healthz");
+        if (Field(health, "answer")["streams"].integer(0, INT32_MAX) == 0) return;
+        if (steady_clock_us() > deadline_us) throw Error("the bridge still counts streams that were closed");
+        pause_for(1);
+    }
 }
 
 std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,

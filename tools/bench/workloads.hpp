@@ -12,6 +12,11 @@ namespace reality::bench {
 /// The size of a signed signal, which is what a baseline is given to store.
 inline constexpr std::size_t message_bytes = 450;
 
+/// SplitMix64: scatters its input, and never gives two inputs one output.
+std::uint64_t scatter(std::uint64_t value);
+/// 64 digits.
+void append_scattered_hex(std::string& out, std::uint64_t seed);
+
 struct Player {
     std::string id;
     std::string capability;
@@ -40,11 +45,16 @@ public:
     Proposals(std::vector<Player>& players, std::string token)
         : players_(players), recipients_(players.size()), token_(std::move(token)) {}
 
+    /// Goes on where `earlier` has got to, for a copy of its store and its players.
+    Proposals(std::vector<Player>& players, const Proposals& earlier) : Proposals(players, earlier.token_) {
+        sent_ = earlier.sent_;
+    }
+
     /// Proposals in each request from now on: 0 takes the single route.
     void set_batch_size(std::size_t size) { batch_size_ = size; }
     /// From now on, proposes only to the first `count` players.
     void set_recipients(std::size_t count) { recipients_ = count; }
-    /// Runs a load of single proposals, and returns when each was sent.
+    /// Runs a load of single proposals, and returns when each was sent; in an open loop, when it was due.
     std::vector<SignalMoment> send_timed(const Server& bridge, const Load& load);
     std::uint64_t sent() const { return sent_; }
     /// Throws `Error` unless the sequences of each player add up to 1, 2, 3…
@@ -67,20 +77,10 @@ private:
     std::optional<std::vector<SignalMoment>> sendings_;
 };
 
-/// XADD of a message the size of a signed signal, to a random one of many streams.
-class RedisAppends : public Workload {
-public:
-    static constexpr std::size_t key_count = 1'000;
-
-    std::uint64_t write_request(std::string& out) override;
-    bool check_reply(std::uint64_t ticket, std::string_view bytes) override;
-
-private:
-    std::uint64_t sent_ = 0;
-};
-
 /// Returns once the stream is open, after the last signal that the player has been given.
 Connection open_stream(const Server& bridge, const Player& player);
+/// Returns once the bridge has seen every stream close, and so signs for nobody at acceptance.
+void wait_for_no_streams(const Server& bridge);
 /// Opens streams that have nothing to deliver, and confirms that the bridge counts them all.
 std::vector<Connection> open_idle_streams(const Server& bridge, const std::vector<Player>& players,
                                           std::size_t count);

@@ -35,12 +35,34 @@ TEST_CASE("a small run measures every workload and leaves nothing behind") {
     const Finished bench = run(small_run(folder, "--round-ms=50"));
     INFO(bench.errors);
     REQUIRE(bench.exit_code == 0);
-    for (const char* part :
-         {"Stored 1,234 signals", "| Redis XADD", "| Bridge, single proposals", "| Bridge, batches of 100",
-          "50 idle streams", "Catching up 40 signals", "not judged at this size",
-          "fsync on and synchronous_commit on", "| pgbench", "| Streamed and acknowledged",
-          "| Batches of 100", "Database per signal", "Memory per idle stream", "50 idle streams, CPU",
-          "another instance, 1 at a time", "times pgbench; target 1.0"}) {
+    for (const char* part : {"Stored 1,234 signals",
+                             "| Redis XADD",
+                             "| Redis XADD, pipelines of 100",
+                             "| NATS JetStream",
+                             "| nchan (memory only)",
+                             "| Single proposals while all listen",
+                             "| Accepted, streamed and acknowledged",
+                             "times Redis XADD; target at least 0.5",
+                             "| One fdatasync",
+                             "times fdatasync plus nchan",
+                             "| Half the top rate",
+                             "No stall",
+                             "times nchan's",
+                             "The idle daemon",
+                             "| 12,340 stored",
+                             "Start-up time when grown",
+                             "50 idle streams",
+                             "Catching up 40 signals",
+                             "not judged at this size",
+                             "fsync on and synchronous_commit on",
+                             "| pgbench",
+                             "| Streamed and acknowledged",
+                             "| Batches of 100",
+                             "Database per signal",
+                             "Memory per idle stream",
+                             "50 idle streams, CPU",
+                             "another instance, 1 at a time",
+                             "times pgbench; target 1.0"}) {
         CHECK_CONTAINS(bench.output, part);
     }
     CHECK(left_in(folder).empty());
@@ -57,6 +79,18 @@ TEST_CASE("the client is measured alone with no Redis") {
     CHECK_CONTAINS(bench.output, "times the signature checks");
     CHECK(left_in(folder).empty());
     CHECK(run(small_run(folder, "--only=game")).exit_code == 2);
+}
+
+TEST_CASE("only the parts that are named are measured") {
+    const TempDir folder;
+    auto command = small_run(folder, "--only=memory,client");
+    command.push_back("--nats=" + folder / "absent");
+    const Finished bench = run(command);
+    INFO(bench.errors);
+    REQUIRE(bench.exit_code == 0);
+    CHECK_CONTAINS(bench.output, "Bytes per idle stream");
+    CHECK_CONTAINS(bench.output, "Idle update");
+    CHECK(bench.output.find("Open loop") == std::string::npos);
 }
 
 TEST_CASE("an interrupted run leaves nothing behind") {
