@@ -1,0 +1,61 @@
+"""Each file that a command reads, far too large and far too deep."""
+
+import json
+import unittest
+from typing import Any
+
+from capped import GAME, MIB, FolderCase, nested
+
+# The file that is read, its size in MiB where the docs state one, and the command.
+READERS = [
+    ("input", 64, ["reality-game", "manifest", "--game=input"]),
+    ("input", 64, ["reality-game", "check", "input"]),
+    ("input", 16, ["reality-game", "save", f"--game={GAME}", "input"]),
+    ("input", 64, ["reality-game", "replay", f"--game={GAME}", "input"]),
+    ("input", 64, ["reality-game", "verify", f"--game={GAME}", "input"]),
+    ("input", None, ["reality-game", "listen", f"--game={GAME}", "--save=save.json", "--link=input"]),
+    ("input", 4, ["reality-bridge", "init", "--dir=new", "--manifest=input"]),
+    ("input", None, ["reality-connector", "telnet", "--config=input"]),
+    ("bridge/config.json", 16, ["reality-bridge", "check", "--dir=bridge"]),
+]
+
+
+def too_large(name: str, size: int | None) -> str:
+    return f"{name}: is larger than the limit of " + (f"{size * MIB} bytes" if size else "")
+
+
+class Files(FolderCase):
+    def assert_refused(self, command: list[str], cause: str) -> None:
+        with self.subTest(" ".join(command)):
+            result = self.execute(*command)
+            self.assertEqual(result.returncode, 1, result.stderr)
+            self.assertRegex(result.stdout + result.stderr, cause)
+
+    def test_size(self) -> None:
+        for name, size, command in READERS:
+            with open(self.folder / name, "wb") as sparse:
+                sparse.truncate(8 << 30)
+            self.assert_refused(command, too_large(name, size))
+
+    def test_a_file_without_end(self) -> None:
+        for name, size, command in READERS:
+            (self.folder / name).unlink(missing_ok=True)
+            (self.folder / name).symlink_to("/dev/zero")
+            self.assert_refused(command, too_large(name, size))
+
+    def test_nesting(self) -> None:
+        for name, size, command in READERS:
+            (self.folder / name).write_bytes(b'{"a":%b}' % nested(2_000_000 if size else 5000))
+            self.assert_refused(command, "nest")
+
+    def test_parents_above_an_objective(self) -> None:
+        game: dict[str, Any] = json.loads(GAME.read_text())
+        climb = {"title": "Climb", "done": "top"}
+        game["objectives"] = {f"o{n}": climb | {"parent": f"o{n + 1}"} for n in range(5000)}
+        game["objectives"]["o5000"] = climb
+        (self.folder / "input").write_text(json.dumps(game))
+        self.assert_refused(["reality-game", "play", "--game=input", "--save=save.json"], "objectives.*64")
+
+
+if __name__ == "__main__":
+    unittest.main()
