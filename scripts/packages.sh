@@ -21,6 +21,7 @@ test_packages=(
     dovecot-imapd mosquitto:mosquitto mosquitto_pub:mosquitto-clients ssh:openssh-client telnet:inetutils-telnet
 )
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy flake8 git:git mypy shellcheck:shellcheck)
+fuzz_packages=(clang++:clang libclang-rt-14-dev)
 postgres_packages=(postgresql-15 setpriv:util-linux)
 bench_packages=(libnginx-mod-nchan nats-server nginx:nginx-light redis-server:redis-server)
 

@@ -1,0 +1,33 @@
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "reality/tests/fuzz/targets/target.hpp"
+#include "reality/tests/support/test.hpp"
+
+namespace reality::fuzz {
+
+TEST_CASE("each parser accepts its seeds and survives their first halves") {
+    for (const Target& target : all_targets()) {
+        for (const std::string& seed : target.seeds()) {
+            CAPTURE(target.name, seed);
+            CHECK_NOTHROW(target.read(seed));
+            CHECK_NOTHROW(accepts(target, seed.substr(0, seed.size() / 2)));
+        }
+    }
+}
+
+TEST_CASE("no past finding comes back") {
+    for (const Target& target : all_targets()) {
+        const std::string folder = test::source_path("tests/fuzz/findings/" + std::string(target.name));
+        if (!std::filesystem::exists(folder)) continue;
+        for (const auto& file : std::filesystem::directory_iterator(folder)) {
+            std::ostringstream input;
+            input << std::ifstream(file.path(), std::ios::binary).rdbuf();
+            CAPTURE(file.path());
+            CHECK_NOTHROW(accepts(target, input.str()));
+        }
+    }
+}
+
+}  // namespace reality::fuzz
