@@ -2,6 +2,11 @@
 #include <fstream>
 #include <sstream>
 
+<<<<<<< Updated upstream
+=======
+#include "reality/codec/json/parse.hpp"
+#include "reality/tests/fuzz/targets/json_mutation.hpp"
+>>>>>>> Stashed changes
 #include "reality/tests/fuzz/targets/target.hpp"
 #include "reality/tests/support/test.hpp"
 
@@ -17,6 +22,22 @@ TEST_CASE("each parser accepts its seeds and survives their first halves") {
     }
 }
 
+<<<<<<< Updated upstream
+=======
+TEST_CASE("each parser of JSON survives changes to the values of its seeds") {
+    for (const Target& target : all_targets()) {
+        for (const std::string& seed : target.seeds()) {
+            if (!try_parse_json(seed)) continue;
+            for (unsigned change = 0; change < 40; ++change) {
+                const std::string input = mutate_json(seed, change).value();
+                CAPTURE(target.name, input);
+                CHECK_NOTHROW(accepts(target, input));
+            }
+        }
+    }
+}
+
+>>>>>>> Stashed changes
 TEST_CASE("no past finding comes back") {
     for (const Target& target : all_targets()) {
         const std::string folder = test::source_path("tests/fuzz/findings/" + std::string(target.name));

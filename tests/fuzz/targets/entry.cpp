@@ -5,6 +5,10 @@
 #include <fstream>
 #include <iostream>
 
+<<<<<<< Updated upstream
+=======
+#include "reality/tests/fuzz/targets/json_mutation.hpp"
+>>>>>>> Stashed changes
 #include "reality/tests/fuzz/targets/target.hpp"
 
 namespace {
@@ -34,4 +38,17 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     reality::fuzz::accepts(chosen_target, {bytes, size});
     return 0;
 }
+<<<<<<< Updated upstream
+=======
+
+// Weak, because the tests link this file without libFuzzer.
+extern "C" [[gnu::weak]] std::size_t LLVMFuzzerMutate(char* bytes, std::size_t size, std::size_t size_max);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(char* bytes, std::size_t size, std::size_t size_max,
+                                               unsigned seed) {
+    const auto mutated = seed % 2 == 0 ? reality::fuzz::mutate_json({bytes, size}, seed) : std::nullopt;
+    if (!mutated || mutated->size() > size_max) return LLVMFuzzerMutate(bytes, size, size_max);
+    return mutated->copy(bytes, size_max);
+}
+>>>>>>> Stashed changes
 // NOLINTEND(readability-identifier-naming, concurrency-mt-unsafe)
