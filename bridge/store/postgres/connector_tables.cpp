@@ -1,5 +1,7 @@
 #include "reality/bridge/store/postgres/connector_tables.hpp"
 
+#include "reality/bridge/store/signal_row.hpp"
+
 // Whatever writes here holds the store's exclusive lock, so counting and then inserting is safe.
 namespace reality::postgres {
 namespace {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "reality/bridge/store/checksum.hpp"
+#include "reality/bridge/store/signal_row.hpp"
 #include "reality/bridge/store/signing.hpp"
 #include "reality/codec/text/encoding.hpp"
 
@@ -12,17 +13,6 @@ namespace {
 constexpr std::size_t rows_per_insert_max = 1000;
 
 }  // namespace
-
-StoredSignal take_signal_content(Rows& row) {
-    return {.id = row.take_string(),
-            .name = row.take_string(),
-            .source = row.take_string(),
-            .dedupe_key = row.take_string(),
-            .received_at_ms = row.take_integer(),
-            .occurred_at_ms = row.take_optional_integer(),
-            .expires_at_ms = row.take_optional_integer(),
-            .evidence_hash = row.take_optional_string()};
-}
 
 const KnownKey& SignalTable::look_up(PlayerKey player, std::string_view dedupe_key) {
     auto& known = session_.memo.dedupe_keys;

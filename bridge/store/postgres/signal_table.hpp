@@ -4,9 +4,6 @@
 
 namespace reality::postgres {
 
-/// Takes the columns from `id` to `evidence_hash`, which stored and scheduled signals share.
-StoredSignal take_signal_content(Rows& row);
-
 /// The signals and the gaps. New rows wait in memory, and go in as one statement.
 class SignalTable {
 public:

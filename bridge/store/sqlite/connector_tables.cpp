@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "reality/bridge/store/sqlite/signal_log.hpp"
+#include "reality/bridge/store/signal_row.hpp"
 
 namespace reality::sqlite {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reality/bridge/store/checksum.hpp"
+#include "reality/bridge/store/signal_row.hpp"
 #include "reality/bridge/store/tables.hpp"
 #include "reality/codec/text/encoding.hpp"
 
@@ -14,17 +15,6 @@ constexpr std::size_t entries_per_player_max = 64;
 constexpr std::size_t waiting_rows_max = 4096;
 
 }  // namespace
-
-StoredSignal take_signal_content(Rows& row) {
-    return {.id = row.take_string(),
-            .name = row.take_string(),
-            .source = row.take_string(),
-            .dedupe_key = row.take_string(),
-            .received_at_ms = row.take_integer(),
-            .occurred_at_ms = row.take_optional_integer(),
-            .expires_at_ms = row.take_optional_integer(),
-            .evidence_hash = row.take_optional_string()};
-}
 
 SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(connection), window_(window) {
     Rows store = connection_.query("SELECT hash_key, indexed_through FROM store");

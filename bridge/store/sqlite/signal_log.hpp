@@ -8,9 +8,6 @@
 
 namespace reality::sqlite {
 
-/// Takes the columns from `id` to `evidence_hash`, which stored and scheduled signals share.
-StoredSignal take_signal_content(Rows& row);
-
 /// The signals, and the two ways of finding them: by sequence and by dedupe key.
 ///
 /// An index that followed every insert would rewrite two scattered pages per signal, which costs far
