@@ -162,6 +162,9 @@ std::string explain_syntax(std::string_view text, std::size_t offset, std::strin
     if (parser_says.find("number overflow") != std::string_view::npos) return "the number is too large";
     if (parser_says.find("UTF-8") != std::string_view::npos) return "the text is not valid UTF-8";
     parser_says = parser_says.substr(0, parser_says.find("; last read"));
+    if (found == '`') return "a Markdown fence or backquote is not JSON; remove it";
+    if (parser_says.ends_with("invalid literal"))
+        return "text takes double quotes; the only bare words are true, false and null";
     const auto reason = parser_says.find(" - ");
     return std::string(reason == std::string_view::npos ? "not valid JSON" : parser_says.substr(reason + 3));
 }

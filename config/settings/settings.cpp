@@ -20,7 +20,7 @@ Written when_present(const std::optional<T>& value) {
 void check_manifest_hash(const Field& field, Settings& settings) {
     if (read_sha256_hex(field) == settings.manifest.hash) return;
     field.fail("is not the hash of the manifest (" + settings.manifest.hash +
-               "), which has been edited by hand; undo that edit");
+               "), which has been edited by hand or had its keys sorted; undo that edit");
 }
 
 void read_audience(const Field& field, Settings& settings) {

@@ -72,6 +72,10 @@ TEST_CASE("canonical JSON sorts by UTF-16 unit and normalises") {
 
 TEST_CASE("a syntax error names line and cause and never quotes the text") {
     CHECK(syntax_error("{\n // note\n}") == "line 2, column 2: JSON has no comments; remove this one");
+    CHECK(syntax_error("```json") ==
+          "line 1, column 1: a Markdown fence or backquote is not JSON; remove it");
+    CHECK(syntax_error("[NaN]") ==
+          "line 1, column 2: text takes double quotes; the only bare words are true, false and null");
     CHECK(syntax_error("[1,2,]") == "line 1, column 6: remove the comma before this ]");
     CHECK(syntax_error("{\"a\":") == "line 1, column 6: the JSON ends too early; it may have been cut");
     CHECK(syntax_error(std::string_view("{}\0x", 4)) == "line 1, column 3: a NUL byte is not JSON");
