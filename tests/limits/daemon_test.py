@@ -5,8 +5,8 @@ import select
 import unittest
 from collections import Counter
 
-from capped import (FLOOD_BYTES, MIB, PATIENCE_S, DaemonCase, call, connect, exchange, flood, head, nested,
-                    oversized_bodies, oversized_heads, read_answer)
+from capped import (FLOOD_BYTES, MIB, PATIENCE_S, DaemonCase, call, connect, eventually, exchange, flood,
+                    head, nested, oversized_bodies, oversized_heads, read_answer)
 
 RULES = [{"signal": "hook.bell", "to": "everyone"}]
 EVENTS = "POST /v1/connectors/far/events"
@@ -14,8 +14,8 @@ BATCH = "POST /v1/signals/batch"
 
 
 def proposals(player: str, keys: range, **members: object) -> dict[str, object]:
-    bell = {"playerId": player, "signal": "hook.bell", "source": "hook"}
-    return {"signals": [{**bell, "dedupeKey": str(key), **members} for key in keys]}
+    bell: dict[str, object] = {"playerId": player, "signal": "hook.bell", "source": "hook"}
+    return {"signals": [bell | {"dedupeKey": str(key)} | members for key in keys]}
 
 
 class Daemon(DaemonCase):
@@ -80,13 +80,14 @@ class Daemon(DaemonCase):
     def test_large_bodies_at_once(self) -> None:
         self.start_with_limits(requestMs=10 * PATIENCE_S * 1000)
         unfinished = head("POST /v1/hooks/repo", f"Content-Length: {MIB}") + b" " * (MIB - 1)
-        with contextlib.ExitStack() as held:
-            for _ in range(FLOOD_BYTES // MIB):
-                last = held.enter_context(connect(self.port))
-                with contextlib.suppress(ConnectionError):
-                    last.sendall(unfinished)
-            self.assertEqual(read_answer(last).refusal, (503, "busy"))
-            self.assertEqual(call(self.port, "GET /readyz").status, 200)
+        peers = [self.enterContext(connect(self.port)) for _ in range(FLOOD_BYTES // MIB)]
+        for peer in peers:
+            with contextlib.suppress(ConnectionError):
+                peer.sendall(unfinished)
+        eventually(lambda: len(peers) - len(select.select(peers, [], [], 0)[0]) <= 64)
+        refused = select.select(peers, [], [], 0)[0]
+        self.assertEqual({read_answer(peer).refusal for peer in refused}, {(503, "busy")})
+        self.assertEqual(call(self.port, "GET /readyz").status, 200)
 
     def test_pipelined_requests_whose_answers_are_never_read(self) -> None:
         self.start_with_limits()

@@ -2,7 +2,6 @@
 
 import json
 import unittest
-from typing import Any
 
 from capped import GAME, MIB, FolderCase, nested
 
@@ -48,13 +47,21 @@ class Files(FolderCase):
             (self.folder / name).write_bytes(b'{"a":%b}' % nested(2_000_000 if size else 5000))
             self.assert_refused(command, "nest")
 
+    def assert_unplayable(self, cause: str, **members: object) -> None:
+        (self.folder / "input").write_text(json.dumps(json.loads(GAME.read_text()) | members))
+        self.assert_refused(["reality-game", "play", "--game=input", "--save=save.json"], cause)
+
     def test_parents_above_an_objective(self) -> None:
-        game: dict[str, Any] = json.loads(GAME.read_text())
         climb = {"title": "Climb", "done": "top"}
-        game["objectives"] = {f"o{n}": climb | {"parent": f"o{n + 1}"} for n in range(5000)}
-        game["objectives"]["o5000"] = climb
-        (self.folder / "input").write_text(json.dumps(game))
-        self.assert_refused(["reality-game", "play", "--game=input", "--save=save.json"], "objectives.*64")
+        chain = {f"o{n}": climb | {"parent": f"o{n + 1}"} for n in range(5000)}
+        self.assert_unplayable("objectives.*64", objectives=chain | {"o5000": climb})
+
+    def test_events_that_never_end(self) -> None:
+        start = {"room": "landing", "intro": [{"emit": "e0"}]}
+        loop = [{"id": "loop", "on": "e0", "do": [{"emit": "e0"}]}]
+        self.assert_unplayable("1024", start=start, events=loop)
+        doubling = [{"id": f"l{n}", "on": f"e{n}", "do": [{"emit": f"e{n + 1}"}] * 2} for n in range(60)]
+        self.assert_unplayable("100000 commands", start=start, events=doubling)
 
 
 if __name__ == "__main__":
