@@ -2,11 +2,8 @@
 #include <fstream>
 #include <sstream>
 
-<<<<<<< Updated upstream
-=======
 #include "reality/codec/json/parse.hpp"
 #include "reality/tests/fuzz/targets/json_mutation.hpp"
->>>>>>> Stashed changes
 #include "reality/tests/fuzz/targets/target.hpp"
 #include "reality/tests/support/test.hpp"
 
@@ -22,8 +19,6 @@ TEST_CASE("each parser accepts its seeds and survives their first halves") {
     }
 }
 
-<<<<<<< Updated upstream
-=======
 TEST_CASE("each parser of JSON survives changes to the values of its seeds") {
     for (const Target& target : all_targets()) {
         for (const std::string& seed : target.seeds()) {
@@ -37,7 +32,6 @@ TEST_CASE("each parser of JSON survives changes to the values of its seeds") {
     }
 }
 
->>>>>>> Stashed changes
 TEST_CASE("no past finding comes back") {
     for (const Target& target : all_targets()) {
         const std::string folder = test::source_path("tests/fuzz/findings/" + std::string(target.name));

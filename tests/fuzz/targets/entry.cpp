@@ -5,10 +5,7 @@
 #include <fstream>
 #include <iostream>
 
-<<<<<<< Updated upstream
-=======
 #include "reality/tests/fuzz/targets/json_mutation.hpp"
->>>>>>> Stashed changes
 #include "reality/tests/fuzz/targets/target.hpp"
 
 namespace {
@@ -38,8 +35,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
     reality::fuzz::accepts(chosen_target, {bytes, size});
     return 0;
 }
-<<<<<<< Updated upstream
-=======
 
 // Weak, because the tests link this file without libFuzzer.
 extern "C" [[gnu::weak]] std::size_t LLVMFuzzerMutate(char* bytes, std::size_t size, std::size_t size_max);
@@ -50,5 +45,4 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* bytes, std::size_t size, st
     if (!mutated || mutated->size() > size_max) return LLVMFuzzerMutate(bytes, size, size_max);
     return mutated->copy(bytes, size_max);
 }
->>>>>>> Stashed changes
 // NOLINTEND(readability-identifier-naming, concurrency-mt-unsafe)
