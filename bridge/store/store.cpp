@@ -34,8 +34,9 @@ struct Store::Queue {
     }
 };
 
-Store::Store(std::unique_ptr<Database> database, Loop& loop)
+Store::Store(std::unique_ptr<Database> database, Loop& loop, Driven driven)
     : database_(std::move(database)), loop_(loop), queue_(std::make_unique<Queue>()) {
+    if (driven == Driven::by_hand) return;
     database_->crew_ = &queue_->crew;
     queue_->second_lane = database_->second_lane();
     queue_->workers.emplace_back([this] { work(); });
@@ -80,12 +81,18 @@ void Store::work() {
             lock, [&] { return queue_->stopping || !queue_->reads.empty() || !queue_->writes.empty(); });
         if (queue_->stopping) return;
         queue_->is_first_lane_busy = true;
-        std::vector<Job*> reads = std::exchange(queue_->reads, {});
-        std::vector<Job*> writes = std::exchange(queue_->writes, {});
         lock.unlock();
-        run_reads(std::move(reads));
-        run_writes(*database_, std::move(writes));
+        run_queued();
     }
+}
+
+void Store::run_queued() {
+    std::unique_lock lock(queue_->mutex);
+    std::vector<Job*> reads = std::exchange(queue_->reads, {});
+    std::vector<Job*> writes = std::exchange(queue_->writes, {});
+    lock.unlock();
+    run_reads(std::move(reads));
+    run_writes(*database_, std::move(writes));
 }
 
 void Store::work_beside(Database& lane) {

@@ -74,7 +74,10 @@ private:
     };
 
 public:
-    Store(std::unique_ptr<Database> database, Loop& loop);
+    /// A store that is driven by hand starts no thread, so the same calls always give the same run.
+    enum class Driven { by_threads, by_hand };
+
+    Store(std::unique_ptr<Database> database, Loop& loop, Driven driven = Driven::by_threads);
     Store(const Store&) = delete;
     Store& operator=(const Store&) = delete;
     ~Store();
@@ -82,6 +85,8 @@ public:
     /// Waits for the operations that are running, and runs no more. Call it before what they refer to is
     /// gone.
     void stop();
+    /// Runs the reads that are queued, then the writes as one commit. For whoever drives the store by hand.
+    void run_queued();
 
     template <typename Operation>
     Pending<Operation> read(Operation operation, Forecast forecast = {}) {
