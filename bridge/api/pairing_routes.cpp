@@ -5,7 +5,7 @@
 namespace reality {
 namespace {
 
-Response code_response(const Pairing& pairing) {
+Response code_response(const PairingCode& pairing) {
     return json_response(201, JsonObject{{"code", pairing.code}, {"expiresAt", pairing.expires_at_ms}});
 }
 
@@ -55,7 +55,7 @@ Task<Response> post_pairing(const Call& call) {
     std::optional<std::string> origin;
     if (is_web_origin(call.request.header("origin"))) origin = call.request.header("origin");
 
-    const Pairing pairing =
+    const PairingCode pairing =
         co_await call.write([&](const Ledger& ledger) { return start_pairing(ledger, origin, claim_hash); });
     call.runtime.log.info("pairing.started");
     co_return code_response(pairing);
@@ -71,7 +71,7 @@ Task<Response> post_confirmation(const Call& call) {
     if (!call.site.failures.has_token(guesser, call.now_ms())) throw Refusal(problems::rate);
     try {
         const Confirmation confirmation = co_await call.write([&](const Ledger& ledger) {
-            Pairing pairing = unconfirmed_pairing(ledger, call.argument);
+            PairingCode pairing = unconfirmed_pairing(ledger, call.argument);
             if (!token || ledger.is_revoked(token->revocation_ids())) throw Refusal(problems::pairing_token);
             if (!allowed) throw Refusal(problems::denied);
             return confirm_pairing(ledger, std::move(pairing));
@@ -98,7 +98,7 @@ Task<Response> get_pairing(const Call& call) {
     const auto find = [&](const Ledger& ledger) {
         return claimable_pairing(ledger, call.argument, call.request.bearer());
     };
-    const Pairing pairing = co_await call.read(find);
+    const PairingCode pairing = co_await call.read(find);
     JsonObject body{{"status", "pending"}};
     if (pairing.confirmed) {
         const Claim claim =
@@ -113,7 +113,7 @@ Task<Response> get_pairing(const Call& call) {
 }
 
 Task<Response> post_link_code(const Call& call) {
-    const Pairing pairing = co_await call.write([&](const Ledger& ledger) {
+    const PairingCode pairing = co_await call.write([&](const Ledger& ledger) {
         return start_link_code(ledger, find_link(ledger, call.capability_hash()).player);
     });
     co_return code_response(pairing);

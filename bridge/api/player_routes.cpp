@@ -67,7 +67,7 @@ Task<Response> post_acknowledgement(const Call& call) {
     const auto through = call.body()["through"].integer();
     const std::string hash = call.capability_hash();
     const auto record = [&](const Ledger& ledger) {
-        Link link = find_link(ledger, hash);
+        PlayerLink link = find_link(ledger, hash);
         const std::int64_t before = link.player.acknowledged;
         acknowledge(ledger, std::move(link), through);
         return std::max<std::int64_t>(0, through.value_or(0) - before);
@@ -79,8 +79,8 @@ Task<Response> post_acknowledgement(const Call& call) {
 }
 
 Task<Response> post_unlink(const Call& call) {
-    const Link ended = co_await call.write([&](const Ledger& ledger) {
-        Link link = find_link(ledger, call.capability_hash());
+    const PlayerLink ended = co_await call.write([&](const Ledger& ledger) {
+        PlayerLink link = find_link(ledger, call.capability_hash());
         unlink(ledger, link);
         return link;
     });

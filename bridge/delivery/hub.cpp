@@ -4,7 +4,7 @@
 
 namespace reality {
 
-Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const Link& link)
+Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link)
     : hub_(hub), tenant_(tenant), player_(link.player.key), capability_hash_(link.capability.hash) {
     hub_.subscribers_.emplace(player_, this);
     ++hub_.counts_[&tenant_];

@@ -11,7 +11,7 @@ class Hub;
 /// A stream or a waiting poll. It hears of its player from construction to destruction.
 class Subscriber {
 public:
-    Subscriber(Hub& hub, const Tenant& tenant, const Link& link);
+    Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link);
     Subscriber(const Subscriber&) = delete;
     Subscriber& operator=(const Subscriber&) = delete;
     virtual ~Subscriber();

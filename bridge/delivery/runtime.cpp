@@ -7,7 +7,7 @@ namespace reality {
 Task<Page> Runtime::fetch_page(Tenant& tenant, std::string capability_hash, std::int64_t after,
                                std::int64_t limit) {
     const auto read_unless_behind = [&](const Ledger& ledger) {
-        Link link = find_link(ledger, capability_hash);
+        PlayerLink link = find_link(ledger, capability_hash);
         if (needs_padding(link.player, after)) return Page{.link = std::move(link)};
         return read_page(ledger, std::move(link), after, limit);
     };
@@ -15,7 +15,7 @@ Task<Page> Runtime::fetch_page(Tenant& tenant, std::string capability_hash, std:
     // The game is ahead of a restored store, which must catch up with it.
     if (after > page.link.player.last_sequence) {
         page = co_await write(tenant, [&](const Ledger& ledger) {
-            Link link = find_link(ledger, capability_hash);
+            PlayerLink link = find_link(ledger, capability_hash);
             link.player = pad_restored(ledger, link.player, after);
             return read_page(ledger, std::move(link), after, limit);
         });

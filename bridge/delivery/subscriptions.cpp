@@ -13,7 +13,7 @@ constexpr int blocked_heartbeats_max = 2;
 // read from there once the client has taken the buffer; so live delivery is only a short cut.
 class Stream final : public Subscriber, public Outlet::Listener, public std::enable_shared_from_this<Stream> {
 public:
-    Stream(Runtime& runtime, Tenant& tenant, const Link& link, std::int64_t after)
+    Stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::int64_t after)
         : Subscriber(runtime.hub, tenant, link),
           runtime_(runtime),
           tenant_(tenant),
@@ -138,12 +138,12 @@ private:
 
 }  // namespace
 
-void open_stream(Runtime& runtime, Tenant& tenant, const Link& link, std::int64_t after,
+void open_stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::int64_t after,
                  std::unique_ptr<Outlet> outlet) {
     std::make_shared<Stream>(runtime, tenant, link, after)->open(std::move(outlet));
 }
 
-LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const Link& link, const Request& request,
+LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link, const Request& request,
                    std::int64_t wait_ms)
     : Subscriber(runtime.hub, tenant, link),
       loop_(runtime.loop),

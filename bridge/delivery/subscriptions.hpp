@@ -8,13 +8,13 @@ namespace reality {
 
 /// Sends the player's signals after `after` as server-sent events: the backlog, then live ones, ascending
 /// and once each, until either end closes.
-void open_stream(Runtime& runtime, Tenant& tenant, const Link& link, std::int64_t after,
+void open_stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::int64_t after,
                  std::unique_ptr<Outlet> outlet);
 
 /// Lasts until a signal comes, the link ends, the client leaves or the time is up.
 class LongPoll final : Subscriber {
 public:
-    LongPoll(Runtime& runtime, const Tenant& tenant, const Link& link, const Request& request,
+    LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link, const Request& request,
              std::int64_t wait_ms);
     ~LongPoll() override;
 

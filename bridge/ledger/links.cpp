@@ -26,7 +26,7 @@ std::int64_t broadcasts_left_after(const Ledger& ledger, const Player& player, s
 
 }  // namespace
 
-Link find_link(const Ledger& ledger, std::string_view capability_hash) {
+PlayerLink find_link(const Ledger& ledger, std::string_view capability_hash) {
     auto capability = ledger.tables.find_capability(capability_hash);
     auto player = capability ? ledger.tables.find_player(capability->player) : std::nullopt;
     if (!player || !ledger.is_active(*player)) throw Refusal(problems::capability);
@@ -44,7 +44,7 @@ bool has_live_link(const Ledger& ledger, const Player& player) {
            std::ranges::any_of(ledger.tables.capabilities_of(player.key), is_live);
 }
 
-void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through) {
+void acknowledge(const Ledger& ledger, PlayerLink link, std::optional<std::int64_t> through) {
     if (through) link.player = pad_restored(ledger, link.player, *through);
     if (!through || *through < 0 || *through > link.player.last_sequence) {
         throw Refusal(problems::shape, {{"message", "through: expected an integer from 0 to " +
@@ -59,7 +59,7 @@ void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> th
     ledger.tables.put_capability(link.capability);
 }
 
-void unlink(const Ledger& ledger, const Link& link) {
+void unlink(const Ledger& ledger, const PlayerLink& link) {
     if (ledger.tables.capabilities_of(link.player.key).size() > 1) {
         ledger.tables.erase_capability(link.capability.hash);
     } else {
@@ -97,7 +97,7 @@ std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
     return lost;
 }
 
-Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t limit) {
+Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit) {
     Page page{.link = std::move(link)};
     const Player& player = page.link.player;
     if (after > player.last_sequence) throw Refusal(problems::cursor, {{"last", player.last_sequence}});

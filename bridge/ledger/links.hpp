@@ -5,7 +5,7 @@
 // What a paired game may do with its capability.
 namespace reality {
 
-struct Link {
+struct PlayerLink {
     Player player;
     Capability capability;
     /// The last moment at which it works, unless it is renewed.
@@ -13,16 +13,16 @@ struct Link {
 };
 
 /// Refuses a capability that is unknown, expired or revoked.
-Link find_link(const Ledger& ledger, std::string_view capability_hash);
+PlayerLink find_link(const Ledger& ledger, std::string_view capability_hash);
 
 /// True when some device of the player could read a signal now.
 bool has_live_link(const Ledger& ledger, const Player& player);
 
 /// Also renews the link. `through` is absent when the request held no integer.
-void acknowledge(const Ledger& ledger, Link link, std::optional<std::int64_t> through);
+void acknowledge(const Ledger& ledger, PlayerLink link, std::optional<std::int64_t> through);
 
 /// Ends this device's link, and revokes the player when it was the last. The signals stay.
-void unlink(const Ledger& ledger, const Link& link);
+void unlink(const Ledger& ledger, const PlayerLink& link);
 
 void revoke_player(const Ledger& ledger, Player player);
 
@@ -41,7 +41,7 @@ std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
                                          std::int64_t through);
 
 struct Page {
-    Link link;
+    PlayerLink link;
     /// Consecutive, from the cursor on.
     std::vector<SignedSignal> signals;
     /// The sequences among them that are fillers for damage.
@@ -49,6 +49,6 @@ struct Page {
 };
 
 /// Refuses a cursor past the player's last sequence.
-Page read_page(const Ledger& ledger, Link link, std::int64_t after, std::int64_t limit);
+Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit);
 
 }  // namespace reality

@@ -6,7 +6,7 @@
 namespace reality {
 namespace {
 
-Pairing store_with_new_code(const Ledger& ledger, Pairing pairing) {
+PairingCode store_with_new_code(const Ledger& ledger, PairingCode pairing) {
     ledger.tables.erase_expired_pairings(ledger.now_ms);
     do {
         pairing.code = ledger.entropy(pairing_code_length);
@@ -19,13 +19,13 @@ Pairing store_with_new_code(const Ledger& ledger, Pairing pairing) {
     return pairing;
 }
 
-Pairing unexpired_pairing(const Ledger& ledger, std::string_view code) {
+PairingCode unexpired_pairing(const Ledger& ledger, std::string_view code) {
     auto pairing = ledger.tables.find_pairing(ledger.tenant_id(), code);
     if (!pairing || pairing->expires_at_ms < ledger.now_ms) throw Refusal(problems::unknown_code);
     return std::move(*pairing);
 }
 
-Player player_of(const Ledger& ledger, const Pairing& pairing) {
+Player player_of(const Ledger& ledger, const PairingCode& pairing) {
     auto player = ledger.tables.find_player(pairing.player.value_or(0));
     if (!player || !ledger.is_active(*player)) throw Refusal(problems::unknown_code);
     return std::move(*player);
@@ -42,7 +42,7 @@ std::optional<Player> chosen_player(const Ledger& ledger, const PlayerChoice& ch
     return std::nullopt;
 }
 
-Player add_player(const Ledger& ledger, const Pairing& pairing, const std::optional<std::string>& name) {
+Player add_player(const Ledger& ledger, const PairingCode& pairing, const std::optional<std::string>& name) {
     Player player{.tenant_id = std::string(ledger.tenant_id()),
                   .id = ledger.new_id("p-"),
                   .game_id = ledger.settings().manifest.game_id,
@@ -54,7 +54,7 @@ Player add_player(const Ledger& ledger, const Pairing& pairing, const std::optio
     return player;
 }
 
-Confirmation make_room_for_device(const Ledger& ledger, Player player, const Pairing& pairing) {
+Confirmation make_room_for_device(const Ledger& ledger, Player player, const PairingCode& pairing) {
     if (player.origin && pairing.origin && player.origin != pairing.origin) {
         // Version 2 signals now name the bridge's own audience, which pages on any origin accept.
         player.origin.reset();
@@ -68,27 +68,27 @@ Confirmation make_room_for_device(const Ledger& ledger, Player player, const Pai
 
 }  // namespace
 
-Pairing start_pairing(const Ledger& ledger, std::optional<std::string> origin,
-                      std::optional<std::string> claim_hash) {
+PairingCode start_pairing(const Ledger& ledger, std::optional<std::string> origin,
+                          std::optional<std::string> claim_hash) {
     if (ledger.tables.count_pairing_codes(ledger.tenant_id(), ledger.now_ms) >=
         ledger.limits().pending_pairings)
         throw Refusal(problems::too_many_codes);
     return store_with_new_code(ledger, {.origin = std::move(origin), .claim_hash = std::move(claim_hash)});
 }
 
-Pairing start_link_code(const Ledger& ledger, const Player& player) {
+PairingCode start_link_code(const Ledger& ledger, const Player& player) {
     if (ledger.tables.count_link_codes(player.key, ledger.now_ms) >= ledger.limits().link_codes_per_player)
         throw Refusal(problems::too_many_codes);
     return store_with_new_code(ledger, {.is_link_code = true, .player = player.key});
 }
 
-Pairing unconfirmed_pairing(const Ledger& ledger, std::string_view code) {
-    Pairing pairing = unexpired_pairing(ledger, code);
+PairingCode unconfirmed_pairing(const Ledger& ledger, std::string_view code) {
+    PairingCode pairing = unexpired_pairing(ledger, code);
     if (pairing.confirmed) throw Refusal(problems::code_confirmed);
     return pairing;
 }
 
-Confirmation confirm_pairing(const Ledger& ledger, Pairing pairing, const PlayerChoice& choice) {
+Confirmation confirm_pairing(const Ledger& ledger, PairingCode pairing, const PlayerChoice& choice) {
     Confirmation confirmation;
     if (pairing.is_link_code) {
         confirmation.player = player_of(ledger, pairing);
@@ -107,8 +107,8 @@ Confirmation confirm_pairing(const Ledger& ledger, Pairing pairing, const Player
     return confirmation;
 }
 
-Pairing claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret) {
-    Pairing pairing = unexpired_pairing(ledger, code);
+PairingCode claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret) {
+    PairingCode pairing = unexpired_pairing(ledger, code);
     if (pairing.is_link_code) throw Refusal(problems::unknown_code);
     if (pairing.claim_hash && !equals_in_constant_time(sha256_hex(claim_secret), *pairing.claim_hash))
         throw Refusal(problems::claim);
@@ -116,7 +116,7 @@ Pairing claimable_pairing(const Ledger& ledger, std::string_view code, std::stri
     return pairing;
 }
 
-Claim claim_pairing(const Ledger& ledger, Pairing pairing) {
+Claim claim_pairing(const Ledger& ledger, PairingCode pairing) {
     auto capability = ledger.tables.find_capability(pairing.capability_hash.value_or(""));
     if (!capability) throw Refusal(problems::code_claimed);
     Claim claim{.player = player_of(ledger, pairing),

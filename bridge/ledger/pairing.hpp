@@ -5,14 +5,14 @@
 // A game asks for a code, someone whom the bridge trusts confirms it, and the game claims its link.
 namespace reality {
 
-Pairing start_pairing(const Ledger& ledger, std::optional<std::string> origin,
-                      std::optional<std::string> claim_hash);
+PairingCode start_pairing(const Ledger& ledger, std::optional<std::string> origin,
+                          std::optional<std::string> claim_hash);
 
 /// A code whose confirmation gives this same player, so that one save can hear several sources.
-Pairing start_link_code(const Ledger& ledger, const Player& player);
+PairingCode start_link_code(const Ledger& ledger, const Player& player);
 
 /// Refuses a code that is unknown, expired or already confirmed.
-Pairing unconfirmed_pairing(const Ledger& ledger, std::string_view code);
+PairingCode unconfirmed_pairing(const Ledger& ledger, std::string_view code);
 
 /// Whom the operator says a code belongs to. With neither, a new player.
 struct PlayerChoice {
@@ -26,10 +26,10 @@ struct Confirmation {
     std::optional<std::string> ended_capability_hash;
 };
 
-Confirmation confirm_pairing(const Ledger& ledger, Pairing pairing, const PlayerChoice& choice = {});
+Confirmation confirm_pairing(const Ledger& ledger, PairingCode pairing, const PlayerChoice& choice = {});
 
 /// The pairing behind a code, if `claim_secret` entitles the caller to it.
-Pairing claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret);
+PairingCode claimable_pairing(const Ledger& ledger, std::string_view code, std::string_view claim_secret);
 
 struct Claim {
     Player player;
@@ -39,6 +39,6 @@ struct Claim {
 };
 
 /// For a confirmed pairing.
-Claim claim_pairing(const Ledger& ledger, Pairing pairing);
+Claim claim_pairing(const Ledger& ledger, PairingCode pairing);
 
 }  // namespace reality

@@ -58,7 +58,7 @@ struct Capability {
     std::int64_t expires_at_ms = 0;
 };
 
-struct Pairing {
+struct PairingCode {
     std::string tenant_id;
     std::string code;
     std::int64_t expires_at_ms = 0;

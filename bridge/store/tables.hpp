@@ -61,8 +61,8 @@ public:
     virtual void put_capability(const Capability& capability) = 0;
     virtual void erase_capability(std::string_view hash) = 0;
 
-    virtual std::optional<Pairing> find_pairing(std::string_view tenant_id, std::string_view code) = 0;
-    virtual void put_pairing(const Pairing& pairing) = 0;
+    virtual std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) = 0;
+    virtual void put_pairing(const PairingCode& pairing) = 0;
     virtual void erase_expired_pairings(std::int64_t now_ms) = 0;
     /// Both count unexpired codes only.
     virtual std::int64_t count_pairing_codes(std::string_view tenant_id, std::int64_t now_ms) = 0;

@@ -141,11 +141,11 @@ void Importer::revoke_token(const std::string& revocation_id) {
 }
 
 void Importer::add_pairing(const Field& row) {
-    Pairing pairing{.tenant_id = tenant_id_,
-                    .code = row["code"].string(1, 256),
-                    .expires_at_ms = row["expiresAt"].integer(0),
-                    .origin = row["origin"].optional_string(),
-                    .claimed = row["claimed"].boolean_or(false)};
+    PairingCode pairing{.tenant_id = tenant_id_,
+                        .code = row["code"].string(1, 256),
+                        .expires_at_ms = row["expiresAt"].integer(0),
+                        .origin = row["origin"].optional_string(),
+                        .claimed = row["claimed"].boolean_or(false)};
     if (database_.find_pairing(tenant_id_, pairing.code)) row["code"].fail("is there twice");
     if (const Field player_id = row["playerId"]) {
         const auto player = database_.find_player(tenant_id_, player_id.string());

@@ -187,22 +187,22 @@ public:
         session_.cluster.outgoing().lost_links.push_back(player);
     }
 
-    std::optional<Pairing> find_pairing(std::string_view tenant_id, std::string_view code) override {
+    std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) override {
         Rows row = sql().query("SELECT * FROM pairings WHERE code = $1 AND tenant_id = $2", code, tenant_id);
         if (!row.next()) return std::nullopt;
-        return Pairing{row.take_string(),
-                       row.take_string(),
-                       row.take_integer(),
-                       row.take_optional_string(),
-                       row.take_optional_string(),
-                       row.take_flag(),
-                       row.take_flag(),
-                       row.take_flag(),
-                       row.take_optional_integer(),
-                       row.take_optional_string()};
+        return PairingCode{row.take_string(),
+                           row.take_string(),
+                           row.take_integer(),
+                           row.take_optional_string(),
+                           row.take_optional_string(),
+                           row.take_flag(),
+                           row.take_flag(),
+                           row.take_flag(),
+                           row.take_optional_integer(),
+                           row.take_optional_string()};
     }
 
-    void put_pairing(const Pairing& pairing) override {
+    void put_pairing(const PairingCode& pairing) override {
         sql().execute("DELETE FROM pairings WHERE code = $1 AND tenant_id = $2", pairing.code,
                       pairing.tenant_id);
         sql().execute(

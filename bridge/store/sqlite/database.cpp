@@ -191,26 +191,26 @@ public:
         connection_.execute("DELETE FROM capabilities WHERE hash = ?", Blob{hash});
     }
 
-    std::optional<Pairing> find_pairing(std::string_view tenant_id, std::string_view code) override {
+    std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) override {
         Rows row = connection_.query(
             "SELECT expires_at, origin, claim_hash, is_link_code, confirmed, claimed, player, "
             "capability_hash "
             "FROM pairings WHERE tenant_id = ? AND code = ?",
             tenant_id, code);
         if (!row.next()) return std::nullopt;
-        return Pairing{.tenant_id = std::string(tenant_id),
-                       .code = std::string(code),
-                       .expires_at_ms = row.take_integer(),
-                       .origin = row.take_optional_string(),
-                       .claim_hash = row.take_optional_string(),
-                       .is_link_code = row.take_flag(),
-                       .confirmed = row.take_flag(),
-                       .claimed = row.take_flag(),
-                       .player = row.take_optional_integer(),
-                       .capability_hash = row.take_optional_string()};
+        return PairingCode{.tenant_id = std::string(tenant_id),
+                           .code = std::string(code),
+                           .expires_at_ms = row.take_integer(),
+                           .origin = row.take_optional_string(),
+                           .claim_hash = row.take_optional_string(),
+                           .is_link_code = row.take_flag(),
+                           .confirmed = row.take_flag(),
+                           .claimed = row.take_flag(),
+                           .player = row.take_optional_integer(),
+                           .capability_hash = row.take_optional_string()};
     }
 
-    void put_pairing(const Pairing& pairing) override {
+    void put_pairing(const PairingCode& pairing) override {
         connection_.execute(
             "REPLACE INTO pairings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", pairing.tenant_id, pairing.code,
             pairing.expires_at_ms, pairing.origin, pairing.claim_hash, pairing.is_link_code ? 1 : 0,

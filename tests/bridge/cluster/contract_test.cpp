@@ -79,7 +79,7 @@ auto fields_of(const Player& p) {
                       p.pruned_through, p.restored_sequence);
 }
 
-auto fields_of(const Pairing& p) {
+auto fields_of(const PairingCode& p) {
     return std::tuple(p.tenant_id, p.code, p.expires_at_ms, p.origin, p.claim_hash, p.is_link_code,
                       p.confirmed, p.claimed, p.player, p.capability_hash);
 }
@@ -139,8 +139,8 @@ TEST_CASE("contract: capabilities and pairings are replaced and counted and expi
     store->put_capability({odd_texts[1], ada.key, 6, 99});
     store->erase_capability(odd_texts[2]);
     store->erase_capability("unknown");
-    const Pairing claimed{"north", "CODE",  20,          "https://game.example", "c", false, true,
-                          true,    ada.key, odd_texts[1]};
+    const PairingCode claimed{"north", "CODE",  20,          "https://game.example", "c", false, true,
+                              true,    ada.key, odd_texts[1]};
     store->put_pairing({.tenant_id = "north", .code = "CODE", .expires_at_ms = 1});
     store->put_pairing(claimed);
     store->put_pairing({.tenant_id = "south", .code = "CODE", .expires_at_ms = 19});
