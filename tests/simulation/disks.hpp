@@ -1,0 +1,120 @@
+#pragma once
+
+#include "reality/bridge/store/tables.hpp"
+#include "reality/codec/system/system.hpp"
+#include "reality/tests/simulation/world.hpp"
+
+namespace reality::simulation {
+
+/// A device's one folder. Any call may fail, and a name survives a power cut only once the folder is synced.
+class SaveDisk final : public FileSystem {
+public:
+    explicit SaveDisk(World& world) : world_(world) {}
+
+    std::optional<std::string> read(const std::string& path, std::size_t bytes_max) override;
+    void write_synced(const std::string& path, std::string_view bytes, FileAccess access) override;
+    void rename(const std::string& from, const std::string& to) override;
+    void sync_folder_of(const std::string& path) override;
+    void remove(const std::string& path) override;
+
+    void lose_power() { visible_ = durable_; }
+    /// What a power cut would leave.
+    std::optional<std::string> durable(const std::string& path) const;
+
+private:
+    void maybe_fail(const std::string& path);
+
+    World& world_;
+    std::map<std::string, std::string> visible_;
+    std::map<std::string, std::string> durable_;
+};
+
+/// A real database whose commits may fail, before or after they reach the disk.
+class FaultyDatabase final : public Database {
+public:
+    FaultyDatabase(World& world, std::unique_ptr<Database> real) : world_(world), real_(std::move(real)) {}
+
+    /// From now on nothing is read or written.
+    void lose_power() { powered_ = false; }
+
+    std::string_view kind() const override { return real_->kind(); }
+    void begin_reads(const Footprint& footprint) override;
+    void end_reads() noexcept override { real_->end_reads(); }
+    void begin() override;
+    void commit() override;
+    void rollback() noexcept override;
+    std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) override;
+
+    // The rest only passes calls on.
+    std::optional<Player> find_player(std::string_view tenant_id, std::string_view id) override {
+        return real_->find_player(tenant_id, id);
+    }
+    std::optional<Player> find_player(PlayerKey key) override { return real_->find_player(key); }
+    std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
+        return real_->find_player_named(tenant_id, name);
+    }
+    std::optional<Player> player_after(PlayerKey key) override { return real_->player_after(key); }
+    std::vector<Player> players_of(std::string_view tenant_id, PlayerKey after, std::int64_t limit) override {
+        return real_->players_of(tenant_id, after, limit);
+    }
+    PlayerKey add_player(const Player& player) override { return real_->add_player(player); }
+    void update_player(const Player& player) override { real_->update_player(player); }
+    void erase_player(const Player& player) override { real_->erase_player(player); }
+    std::optional<Capability> find_capability(std::string_view hash) override {
+        return real_->find_capability(hash);
+    }
+    std::vector<Capability> capabilities_of(PlayerKey player) override {
+        return real_->capabilities_of(player);
+    }
+    void put_capability(const Capability& capability) override { real_->put_capability(capability); }
+    void erase_capability(std::string_view hash) override { real_->erase_capability(hash); }
+    std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) override {
+        return real_->find_pairing(tenant_id, code);
+    }
+    void put_pairing(const PairingCode& pairing) override { real_->put_pairing(pairing); }
+    void erase_expired_pairings(std::int64_t now_ms) override { real_->erase_expired_pairings(now_ms); }
+    std::int64_t count_pairing_codes(std::string_view tenant_id, std::int64_t now_ms) override {
+        return real_->count_pairing_codes(tenant_id, now_ms);
+    }
+    std::int64_t count_link_codes(PlayerKey player, std::int64_t now_ms) override {
+        return real_->count_link_codes(player, now_ms);
+    }
+    bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) override {
+        return real_->is_token_revoked(tenant_id, revocation_id);
+    }
+    void revoke_token(std::string_view tenant_id, std::string_view revocation_id) override {
+        real_->revoke_token(tenant_id, revocation_id);
+    }
+    void append_signal(const Player& player, StoredSignal signal) override {
+        real_->append_signal(player, std::move(signal));
+    }
+    std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
+                                           std::int64_t through) override {
+        return real_->read_signals(player, after, through);
+    }
+    void skip_to(const Player& player, std::int64_t last_sequence) override {
+        real_->skip_to(player, last_sequence);
+    }
+    std::vector<Gap> gaps_of(PlayerKey player, std::int64_t after, std::int64_t through) override {
+        return real_->gaps_of(player, after, through);
+    }
+    void prune_signal(PlayerKey player, const StoredSignal& signal) override {
+        real_->prune_signal(player, signal);
+    }
+    std::int64_t forget_keys(PlayerKey player, std::int64_t before_ms, std::int64_t limit) override {
+        return real_->forget_keys(player, before_ms, limit);
+    }
+    ConnectorTables& connectors() override { return real_->connectors(); }
+    ScheduleTables& schedule() override { return real_->schedule(); }
+    ListingTables& listings() override { return real_->listings(); }
+    void touch() override { real_->touch(); }
+
+private:
+    World& world_;
+    std::unique_ptr<Database> real_;
+    bool powered_ = true;
+    /// Under `Flaw::replies_before_syncing`, a commit reaches the disk only when the next one begins.
+    bool has_unsynced_commit_ = false;
+};
+
+}  // namespace reality::simulation
