@@ -1,5 +1,6 @@
 #include "reality/bridge/store/sqlite/connection.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <system_error>
 
@@ -103,6 +104,28 @@ bool Connection::is_in_transaction() const {
 void Connection::rollback() noexcept {
     // After some failures SQLite has already rolled back.
     if (is_in_transaction()) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Connection::secure_recovered_commits() {
+    sqlite3_file* wal = nullptr;
+    sqlite3_file_control(handle_, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&wal));
+    if (!wal || !wal->pMethods) return;
+    const sqlite3_io_methods& io = *wal->pMethods;
+    const auto require = [](int result) {
+        if (result != SQLITE_OK) throw StorageError(sqlite3_errstr(result));
+    };
+    sqlite3_int64 size = 0;
+    require(io.xFileSize(wal, &size));
+    if (size == 0) return;
+    // Linux never again syncs a page whose sync once failed, unless it is written again.
+    std::string chunk(65536, '\0');
+    for (sqlite3_int64 offset = 0; offset < size; offset += std::ssize(chunk)) {
+        const int count = static_cast<int>(std::min<sqlite3_int64>(std::ssize(chunk), size - offset));
+        require(io.xRead(wal, chunk.data(), count, offset));
+        // Where even overwriting takes room, a full disk must not keep the bridge from starting.
+        if (io.xWrite(wal, chunk.data(), count, offset) != SQLITE_OK) break;
+    }
+    require(io.xSync(wal, SQLITE_SYNC_NORMAL));
 }
 
 void Connection::copy_to(Connection& target,

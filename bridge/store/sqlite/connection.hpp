@@ -119,6 +119,9 @@ public:
     std::int64_t last_row_id() const;
     bool is_in_transaction() const;
     void rollback() noexcept;
+    /// A killed process may have written a commit without syncing it. SQLite shows it as committed, so it has
+    /// to reach the disk before it is delivered, or answered as a duplicate.
+    void secure_recovered_commits();
     /// Copies the database, as the open transaction sees it, into an empty one. Reports pages as it goes.
     void copy_to(Connection& target,
                  const std::function<void(std::int64_t done, std::int64_t total)>& progress);

@@ -42,6 +42,7 @@ public:
     SqliteDatabase(FileLock lock, const std::string& path, std::int64_t index_window)
         : lock_(std::move(lock)), connection_(path), index_window_(index_window) {
         prepare_schema(connection_);
+        connection_.secure_recovered_commits();
         memory();
         // Only now, or reading the window would fill the cache with rows that nobody will ask for.
         connection_.run_script("PRAGMA cache_size = -16384");
