@@ -23,6 +23,16 @@ void discard_draft(FileSystem& files, const std::string& draft) {
     }
 }
 
+// A game that was killed just after its rename left a save that a power cut would still undo, and whoever
+// loads it will acknowledge its signals.
+void finish_interrupted_write(FileSystem& files, const std::string& path) {
+    try {
+        files.sync_folder_of(path);
+    } catch (const Error&) {
+        // A save on a medium that cannot be synced, such as a read-only one, must still load.
+    }
+}
+
 // The save is only ever replaced by one rename, so it is never absent or partial, even to another reader.
 template <typename Step>
 void replace_by_draft(FileSystem& files, const std::string& path, std::string_view text, Step before_rename) {
@@ -53,6 +63,7 @@ void SaveStore::remove() {
 std::optional<StoredSave> FileSaveStore::read() {
     const auto bytes = files_->read(path_, save_bytes_max);
     if (!bytes) return std::nullopt;
+    finish_interrupted_write(*files_, path_);
     const std::string text = decode_text(*bytes);
     if (trim(text).empty()) return fall_back(*bytes, "is empty");
     try {
