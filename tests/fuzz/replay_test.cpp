@@ -8,9 +8,28 @@
 #include "reality/tests/support/test.hpp"
 
 namespace reality::fuzz {
+namespace {
 
-TEST_CASE("each parser accepts its seeds and survives their first halves") {
+Inputs past_findings(const Target& target) {
+    Inputs inputs;
+    const std::string folder = test::source_path("tests/fuzz/findings/" + std::string(target.name));
+    if (!std::filesystem::exists(folder)) return inputs;
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+        std::ostringstream input;
+        input << std::ifstream(file.path(), std::ios::binary).rdbuf();
+        inputs.push_back(input.str());
+    }
+    return inputs;
+}
+
+}  // namespace
+
+TEST_CASE("each parser accepts its seeds and survives their first halves and past findings") {
     for (const Target& target : all_targets()) {
+        for (const std::string& finding : past_findings(target)) {
+            CAPTURE(target.name, finding);
+            CHECK_NOTHROW(accepts(target, finding));
+        }
         for (const std::string& seed : target.seeds()) {
             CAPTURE(target.name, seed);
             CHECK_NOTHROW(target.read(seed));
@@ -28,19 +47,6 @@ TEST_CASE("each parser of JSON survives changes to the values of its seeds") {
                 CAPTURE(target.name, input);
                 CHECK_NOTHROW(accepts(target, input));
             }
-        }
-    }
-}
-
-TEST_CASE("no past finding comes back") {
-    for (const Target& target : all_targets()) {
-        const std::string folder = test::source_path("tests/fuzz/findings/" + std::string(target.name));
-        if (!std::filesystem::exists(folder)) continue;
-        for (const auto& file : std::filesystem::directory_iterator(folder)) {
-            std::ostringstream input;
-            input << std::ifstream(file.path(), std::ios::binary).rdbuf();
-            CAPTURE(file.path());
-            CHECK_NOTHROW(accepts(target, input.str()));
         }
     }
 }
