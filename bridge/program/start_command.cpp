@@ -115,6 +115,7 @@ int run_start(const Arguments& arguments) {
                          .close = [&] { service.close(); },
                          .is_idle = [&] { return store.is_idle(); }});
     store.stop();
+    store.put_in_order();
     return exit_done;
 }
 

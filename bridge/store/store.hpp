@@ -87,6 +87,8 @@ public:
     void stop();
     /// Runs the reads that are queued, then the writes as one commit. For whoever drives the store by hand.
     void run_queued();
+    /// Once stopped. See `Database::put_in_order`.
+    void put_in_order() { database_->put_in_order(); }
 
     template <typename Operation>
     Pending<Operation> read(Operation operation, Forecast forecast = {}) {

@@ -132,6 +132,8 @@ public:
     virtual void begin_within(const Footprint&) { begin(); }
     /// Returns only when the transaction is on disk.
     virtual void commit() = 0;
+    /// Before a stop: does now what the next start would otherwise have to hold in memory.
+    virtual void put_in_order() {}
     /// Also forgets whatever memory holds of the transaction.
     virtual void rollback() noexcept = 0;
 };

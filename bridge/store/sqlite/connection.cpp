@@ -97,6 +97,22 @@ std::int64_t Connection::last_row_id() const {
     return sqlite3_last_insert_rowid(handle_);
 }
 
+void Connection::checkpoint_in_small_steps() {
+    const auto after_commit = [](void* counter, sqlite3* handle, const char* database, int log_pages) {
+        constexpr int few_pages = 400;
+        constexpr int many_pages = 4000;
+        constexpr int commits_min = 32;
+        int& commits = *static_cast<int*>(counter);
+        if (log_pages >= (++commits >= commits_min ? few_pages : many_pages)) {
+            commits = 0;
+            // A failure leaves the pages in the log, where they are safe.
+            sqlite3_wal_checkpoint(handle, database);
+        }
+        return SQLITE_OK;
+    };
+    sqlite3_wal_hook(handle_, after_commit, &commits_since_checkpoint_);
+}
+
 bool Connection::is_in_transaction() const {
     return sqlite3_get_autocommit(handle_) == 0;
 }

@@ -117,6 +117,8 @@ public:
     /// Several statements that take no argument.
     void run_script(const std::string& sql);
     std::int64_t last_row_id() const;
+    /// Every write waits during a checkpoint, so each is kept short unless commits are long anyway.
+    void checkpoint_in_small_steps();
     bool is_in_transaction() const;
     void rollback() noexcept;
     /// A killed process may have written a commit without syncing it. SQLite shows it as committed, so it has
@@ -133,6 +135,7 @@ private:
     [[noreturn]] void fail() const;
 
     sqlite3* handle_ = nullptr;
+    int commits_since_checkpoint_ = 0;
     std::unordered_map<const char*, sqlite3_stmt*> statements_;
 };
 

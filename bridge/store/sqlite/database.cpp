@@ -34,6 +34,8 @@ struct Memory {
     std::unique_ptr<ConnectorTables> connectors;
     std::unique_ptr<ScheduleTables> schedule;
     LruCache<Player> players{32768};
+    /// A player's place in `players`, by its key.
+    LruCache<std::string> scoped_ids{32768};
     std::set<std::string, std::less<>> revoked_tokens;
 };
 
@@ -70,6 +72,16 @@ public:
         connection_.execute("COMMIT");
     }
 
+    void put_in_order() override {
+        try {
+            begin();
+            memory().signals.empty_window();
+            commit();
+        } catch (const StorageError&) {
+            rollback();  // The next start reads the window, as after a crash.
+        }
+    }
+
     void rollback() noexcept override {
         connection_.rollback();
         memory_.reset();
@@ -86,11 +98,16 @@ public:
         if (const Player* cached = memory().players.find(scoped)) return *cached;
         auto player = find_player(
             connection_.integer("SELECT key FROM players WHERE tenant_id = ? AND id = ?", tenant_id, id));
-        if (player) memory().players.put(scoped, *player);
+        if (player)
+            memory().players.put(memory().scoped_ids.put(std::to_string(player->key), scoped), *player);
         return player;
     }
 
+    // It adds nobody to the cache, or a walk through all players would empty it of the busy ones.
     std::optional<Player> find_player(PlayerKey key) override {
+        const std::string* scoped = memory().scoped_ids.find(std::to_string(key));
+        const Player* cached = scoped ? memory().players.find(*scoped) : nullptr;
+        if (cached && cached->key == key) return *cached;
         Rows row = connection_.query(
             "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged, "
             "unacknowledged_broadcasts, pruned_through, restored_sequence FROM players WHERE key = ?",

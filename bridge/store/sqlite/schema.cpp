@@ -212,9 +212,9 @@ std::int64_t read_schema(Connection& connection) {
 void prepare_schema(Connection& connection) {
     std::int64_t version = read_schema(connection);
     connection.run_script(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store "
-        "= MEMORY;"
-        "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432");
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+        "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432");
+    connection.checkpoint_in_small_steps();
     for (; version < std::ssize(migrations); ++version) {
         connection.run_script(std::string("BEGIN IMMEDIATE;") + migrations.at(version) +
                               "PRAGMA application_id = " + std::to_string(application_id) +

@@ -189,6 +189,12 @@ void SignalLog::settle() {
     connection_.execute("UPDATE store SET indexed_through = ?", indexed_through_);
 }
 
+void SignalLog::empty_window() {
+    while (!oldest_first_.empty()) index(oldest_first_.begin()->second);
+    indexed_through_ = last_position_;
+    connection_.execute("UPDATE store SET indexed_through = ?", indexed_through_);
+}
+
 std::size_t SignalLog::remember(PlayerKey player, const Entry& entry) {
     auto& entries = recent_[player];
     if (entries.empty()) oldest_first_.emplace_hint(oldest_first_.end(), entry.position, player);

@@ -34,6 +34,8 @@ public:
     void erase(PlayerKey player);
     /// Indexes what has left the window. Call it before each commit.
     void settle();
+    /// Indexes everything, so that opening has nothing to read again.
+    void empty_window();
 
 private:
     struct Entry {
