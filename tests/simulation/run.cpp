@@ -11,7 +11,7 @@
 namespace reality::simulation {
 namespace {
 
-constexpr std::int64_t spell_steps = 20;
+constexpr std::int64_t spell_steps = 14;
 constexpr std::int64_t recovery_ms_max = 600'000;
 
 /// An outside event, which its source proposes until it hears that the bridge has it.
@@ -35,6 +35,8 @@ public:
     }
 
     void play() {
+        // Otherwise few spells would be long enough for both a backup and its restore.
+        if (world_.one_in(2)) host_.back_up();
         for (std::int64_t step = 0; step < spell_steps; ++step) {
             pass(world_.between(0, world_.one_in(2) ? 40 : 2000));
             act();
