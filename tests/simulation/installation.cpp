@@ -43,8 +43,7 @@ void make_linked_store(const std::string& path, const Settings& settings) {
                                                    .game_id = settings.manifest.game_id,
                                                    .session_id = "session"});
     for (const char* secret : capabilities)
-        database->put_capability(
-            {.hash = sha256(secret), .player = player, .expires_at_ms = far_future_ms});
+        database->put_capability({.hash = sha256(secret), .player = player, .expires_at_ms = far_future_ms});
     database->commit();
 }
 
