@@ -48,6 +48,19 @@ std::vector<std::string> secret_variables(const std::list<Site>& sites) {
 Service::Service(Runtime& runtime, const std::vector<TenantSetup>& tenants, ServiceOptions options)
     : runtime_(runtime), options_(std::move(options)) {
     for (const TenantSetup& setup : tenants) sites_.emplace_back(runtime, setup, tenants.size() > 1);
+    if (runtime.store.is_shared()) return;  // Its news tells of such commits.
+    second_look_ = runtime.loop.make_timer([this] { look_for_unannounced_commits(); });
+    runtime.on_failed_write = [this] {
+        // Once for a whole run of failures, since it costs each stream a read.
+        constexpr std::int64_t second_look_ms = 1000;
+        if (second_look_ && !std::exchange(awaits_second_look_, true)) second_look_->start(second_look_ms);
+    };
+}
+
+void Service::look_for_unannounced_commits() {
+    awaits_second_look_ = false;
+    runtime_.hub.doubt_all();
+    for (Site& site : sites_) site.scheduler.expect(0);
 }
 
 void Service::start_sources() {
@@ -107,6 +120,7 @@ void Service::reload_all() {
 }
 
 void Service::close() {
+    second_look_.reset();
     if (fellows_) fellows_->stop();
     runtime_.hub.close();
     for (Site& site : sites_) site.scheduler.stop();

@@ -47,6 +47,7 @@ public:
 
 private:
     Site* site_for(const Request& request);
+    void look_for_unannounced_commits();
     void run_sources(const Site& site);
     Task<Response> dispatch(const Request& request, Site* site);
     Json health_details() const;
@@ -56,6 +57,8 @@ private:
     ServiceOptions options_;
     std::list<Site> sites_;
     std::optional<FellowInstances> fellows_;
+    std::unique_ptr<Timer> second_look_;
+    bool awaits_second_look_ = false;
     /// Set by a failure of the store, until a write is seen to work again.
     std::optional<std::int64_t> store_failure_logged_at_ms_;
 };

@@ -8,18 +8,24 @@
 
 namespace reality {
 
-/// Awaits like what it holds, and records how long that took.
+/// Awaits like what it holds, records how long that took, and reports a failure of the store.
 template <typename Awaited>
 struct [[nodiscard]] Timed {
     Awaited awaited;
     Histogram& times;
+    const std::function<void()>& on_failure;
     std::int64_t start_us = stopwatch_us();
 
     bool await_ready() const { return awaited.await_ready(); }
     void await_suspend(std::coroutine_handle<> caller) { awaited.await_suspend(caller); }
     auto await_resume() {
         times.observe_since(start_us);
-        return awaited.await_resume();
+        try {
+            return awaited.await_resume();
+        } catch (const StorageError&) {
+            if (on_failure) on_failure();
+            throw;
+        }
     }
 };
 
@@ -39,6 +45,8 @@ struct Runtime {
     Supervisor& supervisor;
     Entropy entropy = system_entropy;
     Hub hub;
+    /// A commit that reports failure may have landed all the same.
+    std::function<void()> on_failed_write;
 
     /// Awaiting these runs a rule on the tenant's ledger, and gives its result. See `Store`.
     template <typename Rule>
@@ -50,7 +58,7 @@ struct Runtime {
     auto write(Tenant& tenant, Rule rule, Store::Forecast forecast = {}) {
         using Write = decltype(store.write(on_ledger(tenant, rule)));
         return Timed<Write>{store.write(on_ledger(tenant, rule), std::move(forecast)),
-                            tenant.metrics.commit_time};
+                            tenant.metrics.commit_time, on_failed_write};
     }
 
     /// Checks the capability and reads what follows `after`.

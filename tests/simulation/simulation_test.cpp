@@ -34,6 +34,12 @@ TEST_CASE("after any faults each accepted signal has acted once in each save") {
     }
 }
 
+TEST_CASE("a commit that lands but reports failure still reaches an open stream") {
+    const Result result = simulate(1881);
+    CHECK_CONTAINS(result.trace, "commit lands but reports failure");
+    CHECK(result.objection.value_or("") == "");
+}
+
 TEST_CASE("the seeds reach every kind of fault") {
     Tally reached;
     for (std::uint64_t seed = 1; seed <= 150; ++seed) reached.merge(simulate(seed).tally);
