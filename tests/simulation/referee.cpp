@@ -47,7 +47,12 @@ void Referee::judge(const SaveContent& save, std::int64_t last_sequence) {
         // A restore forgets the keys that came after the backup, so a source may bring them again.
         if (given_up_.contains(taken.sequence)) continue;
         if (!acted.insert(taken.key).second) object("an event acted twice: " + taken.key);
-        if (!promises_.contains(taken.sequence)) object("an event acted twice or unasked: " + taken.key);
+        // Such a repeat may land with nobody left waiting for its answer.
+        const auto was_forgotten = [&](const auto& promised) {
+            return promised.second.key == taken.key && given_up_.contains(promised.first);
+        };
+        if (!promises_.contains(taken.sequence) && std::ranges::none_of(promises_, was_forgotten))
+            object("an event acted twice or unasked: " + taken.key);
     }
     if (save.cursor != last_sequence || std::ssize(by_sequence) != last_sequence)
         object("a save does not hold each sequence up to " + to_string(last_sequence));

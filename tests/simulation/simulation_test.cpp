@@ -37,7 +37,7 @@ TEST_CASE("after any faults each accepted signal has acted once in each save") {
 TEST_CASE("a commit that lands but reports failure still reaches an open stream") {
     const Result result = simulate(3978);
     CHECK_CONTAINS(result.trace, "commit lands but reports failure");
-    CHECK(result.objection.value_or("") == "");
+    CHECK(result.objection.value_or("none") == "none");
 }
 
 TEST_CASE("the seeds reach every kind of fault") {
