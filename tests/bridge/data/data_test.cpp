@@ -8,6 +8,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 #include "reality/codec/text/time.hpp"
+#include "reality/tests/bridge/data/desk.hpp"
 #include "reality/tests/support/bridge.hpp"
 #include "reality/tests/support/test.hpp"
 #include "reality/transport/wire/verify.hpp"
@@ -89,17 +90,6 @@ void add_remote_source(const TestBridge& bridge) {
         "connectors",
         parse_json(
             R"({"desk":{"type":"program","remote":true,"rules":[{"kind":"note","signal":"hook.bell"}]}})"));
-}
-
-Json hand_over(const TestBridge& bridge, const std::string& id, const std::string& text) {
-    const JsonObject event{{"id", id}, {"kind", "note"}, {"sender", "ada"}, {"text", text}};
-    return bridge
-        .post("/v1/connectors/desk/events",
-              JsonObject{{"events", JsonArray{Json(event)}}, {"checkpoint", id}},
-              bridge.grant({"--connector=desk"}))
-        .json["results"]
-        .as_array()
-        .at(0);
 }
 
 Json checkpoint_of(const TestBridge& bridge) {
@@ -190,9 +180,9 @@ TEST_CASE("a merge adds a tenant with its senders and checkpoints and leaves the
     add_remote_source(guest);
     guest.start();
     const std::string code = guest.request_code().text("code");
-    REQUIRE(hand_over(guest, "1", code)["outcome"] == "linked");
+    REQUIRE(desk_event(guest, "1", code)["outcome"] == "linked");
     const PairedPlayer ada = guest.claimed_player(code);
-    REQUIRE(hand_over(guest, "2", "hello")["outcome"] == "accepted");
+    REQUIRE(desk_event(guest, "2", "hello")["outcome"] == "accepted");
     const Words signals = guest.signals_of(ada);
     const std::string backup = back_up(guest);
     guest.stop();
@@ -211,8 +201,8 @@ TEST_CASE("a merge adds a tenant with its senders and checkpoints and leaves the
     guest.start({"--store=sqlite:" + store_of(host)});
     CHECK(guest.signals_of(ada).at(0) == signals.at(0));
     CHECK(checkpoint_of(guest) == "2");
-    CHECK(hand_over(guest, "2", "hello")["outcome"] == "duplicate");
-    CHECK(hand_over(guest, "3", "hello")["sequence"] == 102);
+    CHECK(desk_event(guest, "2", "hello")["outcome"] == "duplicate");
+    CHECK(desk_event(guest, "3", "hello")["sequence"] == 102);
     guest.stop();
 
     CHECK_CONTAINS(refused(host.command({"tenant", "delete", "--tenant=guest"})), "--yes");
@@ -229,7 +219,7 @@ TEST_CASE("a restore names what may repeat or starts it from the present") {
     add_remote_source(bridge);
     bridge.start();
     ShippedGame game(bridge);
-    hand_over(bridge, "1", "hello");
+    desk_event(bridge, "1", "hello");
     REQUIRE(bridge.propose(game.player, "later", {{"deliverAt", wall_clock_ms() + day_ms}}).status == 202);
     bridge.stop();
     edit_store(bridge, "UPDATE scheduled SET due_at = 1");

@@ -8,6 +8,7 @@
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/tests/bridge/data/desk.hpp"
 #include "reality/tests/support/bridge.hpp"
 #include "reality/tests/support/test.hpp"
 
@@ -45,17 +46,6 @@ void check_refusal(const Finished& finished, const std::string& reason) {
 Words replacing(const TestBridge& bridge, const std::string& backup) {
     return {"restore", "--from=" + backup, "--mode=replace-store", "--yes-replace-store",
             "--safety-out=" + bridge.files() / "safety"};
-}
-
-Json desk_event(const TestBridge& bridge, const std::string& id, const std::string& text) {
-    const JsonObject event{{"id", id}, {"kind", "note"}, {"sender", "ada"}, {"text", text}};
-    return bridge
-        .post("/v1/connectors/desk/events",
-              JsonObject{{"events", JsonArray{Json(event)}}, {"checkpoint", id}},
-              bridge.grant({"--connector=desk"}))
-        .json["results"]
-        .as_array()
-        .at(0);
 }
 
 }  // namespace
