@@ -9,9 +9,9 @@
 namespace reality {
 namespace {
 
-// Waking a thread costs about a third of a signature.
+// One signature would hardly repay waking a thread.
 constexpr std::size_t signatures_per_wake = 4;
-// The store's thread cannot feed more.
+// All their work comes from the store's one thread, so a few are enough.
 constexpr unsigned signers_max = 3;
 
 }  // namespace
