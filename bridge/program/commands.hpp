@@ -20,6 +20,9 @@ Command rotate_command();
 Command revoke_command();
 Command tokens_command();
 Command status_command();
+Command doctor_command();
+Command compact_command();
+Command tenant_command();
 
 int list_connectors(const Arguments& arguments);
 

@@ -1,6 +1,6 @@
+#include "reality/bridge/program/backup_commands.hpp"
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/daemon.hpp"
-#include "reality/bridge/program/data_commands.hpp"
 
 namespace reality {
 namespace {
@@ -39,7 +39,8 @@ int main(int argc, char** argv) {
         .subcommands = {init_command(), start_command(), check_command(), status_command(), reload_command(),
                         manifest_command(), rotate_command(), connector_command(), grant_command(),
                         tokens_command(), revoke_command(), pair_command(), send_command()}};
-    for (const auto& more : {data_commands(), store_commands()})
+    for (const auto& more :
+         {backup_commands(), {doctor_command(), compact_command(), tenant_command()}, store_commands()})
         program.subcommands.insert(program.subcommands.end(), more.begin(), more.end());
     tidy_after(program);
     return run_program(program, argc, argv);

@@ -6,9 +6,9 @@
 #include "reality/bridge/api/service.hpp"
 #include "reality/bridge/api/shared_settings.hpp"
 #include "reality/bridge/http/server.hpp"
+#include "reality/bridge/program/backup_commands.hpp"
 #include "reality/bridge/program/commands.hpp"
 #include "reality/bridge/program/daemon.hpp"
-#include "reality/bridge/program/data_commands.hpp"
 #include "reality/bridge/program/listening.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
@@ -74,7 +74,7 @@ int run_start(const Arguments& arguments) {
     auto [database, notes] =
         open_store(chosen_store(arguments, tenants.front().directory, tenants.front().settings),
                    tenants.front().directory, postgres::Role::instance);
-    for (std::string& note : prepare_data(arguments, *database)) notes.push_back(std::move(note));
+    for (std::string& note : renumber_if_restored(arguments, *database)) notes.push_back(std::move(note));
     for (TenantSetup& tenant : tenants) {
         if (agree_on_settings(*database, tenant.directory, tenant.settings))
             tenant = read_tenant(tenant.directory);
@@ -136,7 +136,7 @@ Command start_command() {
                      .takes_optional_value = true}},
         .run = run_start,
         .aliases = {"serve"}};
-    for (const auto& more : {data_start_options(), listening_options()})
+    for (const auto& more : {after_restore_options(), listening_options()})
         start.options.insert(start.options.begin() + 1, more.begin(), more.end());
     return start;
 }

@@ -1,64 +1,13 @@
-#include "reality/bridge/program/data_commands.hpp"
+#include "reality/bridge/program/backup_commands.hpp"
 
-#include <cstdio>
-#include <filesystem>
-
-#include "reality/bridge/archive/inspect.hpp"
 #include "reality/bridge/archive/restore.hpp"
 #include "reality/bridge/archive/tenants.hpp"
-#include "reality/bridge/ledger/upkeep.hpp"
-#include "reality/bridge/program/commands.hpp"
+#include "reality/bridge/program/data_place.hpp"
 #include "reality/bridge/program/postgres_store.hpp"
-#include "reality/bridge/store/postgres/schema.hpp"
-#include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
 
 namespace reality {
 namespace {
-
-// The store that a command's options name.
-struct DataPlace {
-    explicit DataPlace(const Arguments& arguments)
-        : directory(arguments.text("--dir")),
-          settings(directory.read_settings()),
-          store(chosen_store(arguments, directory, settings)),
-          tenant_id(arguments.find("--tenant").value_or(std::string(settings.tenant()))) {}
-
-    const std::string& existing(const std::string& path) const {
-        if (!directory.has(path))
-            throw Error(path + ": no such file; `reality-bridge start` creates the store");
-        return path;
-    }
-
-    /// Calls `change` with a `sqlite::StoreFile` or a `postgres::SharedStore` that no bridge uses.
-    template <typename Change>
-    void change_alone(const Change& change) const {
-        import_if_due(store, directory);
-        const auto apply = [&](const auto& opened) { naming_source(store.name, [&] { change(*opened); }); };
-        if (!store.is_postgres()) return apply(sqlite::open_database(existing(store.name)));
-        require_postgres_store(store.url);
-        apply(open_postgres_alone(store.url, 0));
-    }
-
-    // A slip in a path must not cost the store or a key.
-    const std::string& output_path(const std::string& out) const {
-        const std::filesystem::path resolved =
-            std::filesystem::weakly_canonical(std::filesystem::absolute(out));
-        const std::string& path = store.name;
-        for (const std::string& own :
-             {path, path + "-wal", path + "-shm", path + ".lock", directory.file(Directory::config_name),
-              directory.file(Directory::root_key_name), directory.file(Directory::admin_token_name)}) {
-            if (resolved == std::filesystem::weakly_canonical(own))
-                throw Error(out + ": is one of the bridge's own files; name another");
-        }
-        return out;
-    }
-
-    Directory directory;
-    Settings settings;
-    StoreChoice store;
-    std::string tenant_id;
-};
 
 std::optional<std::int64_t> number_if_given(const Arguments& arguments, std::string_view name,
                                             std::int64_t least, std::int64_t most) {
@@ -164,102 +113,13 @@ int run_restore(const Arguments& arguments) {
     }
 }
 
-int run_doctor(const Arguments& arguments) {
-    const DataPlace place(arguments);
-    const StorePreview preview(place.store, place.directory);
-    const auto store = sqlite::open_snapshot(place.existing(preview.path()));
-    Diagnosis diagnosis = naming_source(place.store.name, [&] { return diagnose(*store, place.settings); });
-    if (place.store.is_postgres()) {
-        diagnosis.report.as_object().set("kind", "postgres");
-        diagnosis.report.as_object().set("schema", postgres::latest_schema());
-    }
-    print_line(compact_json(diagnosis.report));
-    for (const std::string& note : preview.notes()) print_warning(note);
-    for (const std::string& finding : diagnosis.findings) print_warning(finding);
-    if (!diagnosis.is_sound) {
-        print_line("✖  " + place.store.name + ": signals are missing or wrongly signed");
-        return exit_refused;
-    }
-    print_done(place.store.name + ": every sequence is accounted for; " +
-               std::to_string(diagnosis.signatures_checked) + " signatures checked");
-    return exit_done;
-}
-
-int run_compact(const Arguments& arguments) {
-    const std::int64_t days = arguments.integer("--retention-days", 0, 1'000'000);
-    const DataPlace place(arguments);
-    const Retention retention(place.tenant_id, wall_clock_ms(), days, place.settings.limits.dedupe_days);
-    place.change_alone([&](auto& store) {
-        if (!place.store.is_postgres()) examine_store(place.store.name, {});
-        const std::int64_t before = store.connection().integer("SELECT count(*) FROM signals");
-        const Progress progress = progress_on_stderr();
-        RetentionPass pass;
-        while (!pass.finished) {
-            store.begin();
-            for (int shares = 0; shares < 64 && !pass.finished; ++shares)
-                pass = prune_share(store, retention, pass);
-            store.commit();
-            progress("pruning", pass.players_through, store.schedule().last_player_key());
-        }
-        store.connection().run_script(place.store.is_postgres()
-                                          ? "VACUUM FULL signals, pruned_keys, gaps, marks"
-                                          : "PRAGMA temp_store = FILE; VACUUM");
-        print_done("compacted " + place.store.name + ": " + std::to_string(before) + " signals before, " +
-                   std::to_string(before - pass.pruned) + " after");
-    });
-    return exit_done;
-}
-
-int run_tenant_export(const Arguments& arguments) {
-    const DataPlace place(arguments);
-    const StorePreview preview(place.store, place.directory);
-    const auto store = sqlite::open_snapshot(place.existing(preview.path()));
-    const auto out = arguments.find("--out");
-    std::optional<Draft> draft;
-    if (out) draft.emplace(place.output_path(*out));
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
-        draft ? std::fopen(draft->path().c_str(), "we") : stdout, draft ? std::fclose : std::fflush);
-    const auto check = [&](bool written) {
-        if (!written)
-            throw Error(out.value_or("stdout") + ": cannot write: " + std::generic_category().message(errno));
-    };
-    check(file != nullptr);
-    export_tenant(*store, place.settings, place.tenant_id, [&](std::string_view text) {
-        check(std::fwrite(text.data(), 1, text.size(), file.get()) == text.size());
-    });
-    check(std::fflush(file.get()) == 0);
-    if (!draft || !out) return exit_done;
-    draft->publish();
-    native_file_system().sync_folder_of(*out);
-    print_done("exported tenant " + in_quotes(place.tenant_id) + " to " + *out);
-    return exit_done;
-}
-
-int run_tenant_delete(const Arguments& arguments) {
-    const DataPlace place(arguments);
-    if (!arguments.has("--yes"))
-        throw Error("this erases every player and signal of tenant " + in_quotes(place.tenant_id) +
-                    "; add --yes to go ahead");
-    std::int64_t players = 0;
-    place.change_alone([&](auto& store) { players = erase_tenant(store, place.tenant_id); });
-    print_done("deleted tenant " + in_quotes(place.tenant_id) + " and its " + std::to_string(players) +
-               " players");
-    return exit_done;
-}
-
 Option skip_option() {
     return {"--skip", "N", "Sequences to pass over for each player (100 where the last one is unknown)"};
 }
 
-Command on_store(Command command) {
-    command.options.insert(command.options.end(), {directory_option(), store_option()});
-    return command;
-}
-
 }  // namespace
 
-std::vector<Command> data_commands() {
-    const Option tenant{"--tenant", "ID", "The tenant, if not the directory's"};
+std::vector<Command> backup_commands() {
     const Option bytes_max{"--max-bytes", "N", "Refuse a larger backup"};
     const Option rows_max{"--max-rows", "N", "Refuse a backup with more players and signals"};
     return {
@@ -292,39 +152,16 @@ std::vector<Command> data_commands() {
                          {"--lock-timeout", "MS", "How long to wait for the daemon to stop", "0"},
                          bytes_max,
                          rows_max},
-             .run = run_restore}),
-        on_store({.name = "doctor",
-                  .summary = "Check the store's integrity, sequences and signatures",
-                  .examples = {"reality-bridge doctor"},
-                  .run = run_doctor}),
-        on_store({.name = "compact",
-                  .summary = "Prune old acknowledged signals and shrink the store, with the daemon stopped",
-                  .examples = {"reality-bridge compact --retention-days=30"},
-                  .options = {{"--retention-days", "DAYS", "Keep signals younger than this", "90"}, tenant},
-                  .run = run_compact}),
-        {.name = "tenant",
-         .summary = "Export or delete a tenant's data",
-         .examples = {"reality-bridge tenant export --out=tenant.json"},
-         .subcommands = {
-             on_store({.name = "export",
-                       .summary = "Write a tenant's players and signals as JSON",
-                       .examples = {"reality-bridge tenant export --out=tenant.json"},
-                       .options = {tenant, {"--out", "FILE", "Write here and not to stdout"}},
-                       .run = run_tenant_export}),
-             on_store({.name = "delete",
-                       .summary = "Erase all that the store holds of a tenant, with the daemon stopped",
-                       .examples = {"reality-bridge tenant delete --tenant=demo --yes"},
-                       .options = {tenant, {"--yes", "", "Confirm"}},
-                       .run = run_tenant_delete})}}};
+             .run = run_restore})};
 }
 
-std::vector<Option> data_start_options() {
+std::vector<Option> after_restore_options() {
     return {
         {"--after-restore", "", "The store came back from a disk snapshot: move every player's numbering on"},
         skip_option()};
 }
 
-std::vector<std::string> prepare_data(const Arguments& arguments, Database& database) {
+std::vector<std::string> renumber_if_restored(const Arguments& arguments, Database& database) {
     if (!arguments.has("--after-restore")) {
         if (arguments.has("--skip")) throw UsageError("--skip goes with --after-restore");
         return {};
