@@ -55,7 +55,8 @@ function trial(names) {
 
 export async function connectorsView() {
   const withRules = (await load()).filter(({ type }) => type !== "demo").map(({ name }) => name);
-  const advice = () => empty("Add a connector", "Run ", code("reality-bridge connector add"), ", then reload the bridge.");
+  const advice = () =>
+    empty("Add a connector", "Run ", code("reality-bridge connector add"), ", then reload this page to try its rules.");
   const list = live(load, (connectors) => connectors.map(describe), 2000);
   return [
     heading("Connectors", "Where events come from, and how each source is doing."),
