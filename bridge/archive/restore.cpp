@@ -31,8 +31,10 @@ std::int64_t renumber_players(Database& database,
     std::int64_t players = 0;
     database.begin();
     for (auto player = database.player_after(0); player;
-         player = database.player_after(player->key), ++players)
+         player = database.player_after(player->key), ++players) {
+        check_numbering(*player);
         renumber_restored(database, *player, last_sequence(*player));
+    }
     database.commit();
     return players;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "reality/codec/json/write.hpp"
+
 namespace reality {
 namespace {
 
@@ -34,6 +36,23 @@ constexpr auto tenant_erasures = {
     "DELETE FROM pairings WHERE tenant_id = $1",    "DELETE FROM revoked_tokens WHERE tenant_id = $1",
     "DELETE FROM checkpoints WHERE tenant_id = $1", "DELETE FROM marks WHERE tenant_id = $1",
     "DELETE FROM sender_keys WHERE tenant_id = $1"};
+
+constexpr std::int64_t range_sequences = 1000;
+// One damaged number can put billions of sequences between a player's signals.
+constexpr std::int64_t missing_in_a_row_max = 100'000;
+
+[[noreturn]] void refuse_numbering(const Player& player) {
+    throw Error("is damaged: the numbering of player " + in_quotes(player.id) + " jumps to " +
+                std::to_string(player.last_sequence));
+}
+
+// How far the sequences above `after` were passed over or pruned, and so have no signal.
+std::int64_t end_of_gap(Tables& tables, const Player& player, std::int64_t after) {
+    if (tables.gaps_of(player.key, after, after + 1).empty()) return after;
+    const std::int64_t last = tables.gaps_of(player.key, after, player.last_sequence).at(0).last;
+    const auto within = tables.read_signals(player.key, after, last);
+    return std::max(after, within.empty() ? last : within.front().sequence - 1);
+}
 
 template <typename Connection>
 std::vector<std::string> tenants_through(Connection& connection) {
@@ -71,13 +90,22 @@ void for_each_player(Tables& tables, std::string_view tenant_id,
     }
 }
 
+void check_numbering(const Player& player) {
+    if (player.last_sequence < 0 || player.last_sequence > safe_integer_max) refuse_numbering(player);
+}
+
 void for_each_range(
     Tables& tables, const Player& player,
     const std::function<void(std::int64_t, std::int64_t, const std::vector<StoredSignal>&)>& visit) {
-    for (std::int64_t after = 0; after < player.last_sequence;) {
-        const std::int64_t through = std::min(after + 1000, player.last_sequence);
-        visit(after, through, tables.read_signals(player.key, after, through));
-        after = through;
+    check_numbering(player);
+    for (std::int64_t after = 0, accounted_for = 0; after < player.last_sequence;) {
+        const std::int64_t through = std::min(after + range_sequences, player.last_sequence);
+        const auto signals = tables.read_signals(player.key, after, through);
+        visit(after, through, signals);
+        after =
+            signals.empty() && through < player.last_sequence ? end_of_gap(tables, player, through) : through;
+        if (!signals.empty() || after > through) accounted_for = after;
+        if (after - accounted_for > missing_in_a_row_max) refuse_numbering(player);
     }
 }
 

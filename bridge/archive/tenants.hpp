@@ -13,7 +13,11 @@ std::vector<std::string> tenants_in(postgres::Connection& store);
 void for_each_player(Tables& tables, std::string_view tenant_id,
                      const std::function<void(const Player&)>& visit);
 
-/// Visits the player's whole sequence in ranges of bounded size, each with the signals that it holds.
+/// Throws `Error` for a last sequence that no signal can have.
+void check_numbering(const Player& player);
+
+/// Visits the player's sequence in ranges of bounded size, each with the signals that it holds. Most of a
+/// long gap is left out. Throws `Error` when so many are missing that the numbering itself must be damaged.
 void for_each_range(Tables& tables, const Player& player,
                     const std::function<void(std::int64_t after, std::int64_t through,
                                              const std::vector<StoredSignal>&)>& visit);

@@ -409,6 +409,8 @@ TEST_CASE("doctor names damaged and missing and wrongly signed rows and a game g
         store->append_signal(player, copy);
     }
     CHECK_CONTAINS(bridge.command({"doctor"}).output, "sequence 5 has a signature that does not verify");
+    edit_store(bridge, "UPDATE signals SET sequence = 1 << 40 WHERE sequence = 5");
+    CHECK_CONTAINS(bridge.command({"doctor"}).errors, "jumps to 1099511627776");
 }
 
 TEST_CASE("backing up under load drops no stream and no signal") {
