@@ -37,7 +37,7 @@ std::optional<ImapResponse> ImapReader::next() {
     while (true) {
         if (literal_bytes_) {
             if (unread_.size() - start_ < *literal_bytes_) return std::nullopt;
-            partial_.literals.push_back(unread_.substr(start_, *literal_bytes_));
+            if (!partial_.literal) partial_.literal = unread_.substr(start_, *literal_bytes_);
             start_ += *literal_bytes_;
         }
         literal_bytes_.reset();
@@ -80,7 +80,7 @@ std::optional<std::string> imap_fetched_body(ImapResponses responses) {
         if (is_status_response(response.line) || to_upper(response.line).find("BODY[]") == std::string::npos)
             continue;
         // A quoted string cannot hold a line end, so only a literal can hold a mail.
-        return response.literals.empty() ? "" : std::move(response.literals.front());
+        return std::move(response.literal).value_or("");
     }
     return std::nullopt;
 }

@@ -12,7 +12,8 @@ namespace reality {
 struct ImapResponse {
     /// Without line ends and the bytes of literals.
     std::string line;
-    std::vector<std::string> literals;
+    /// Only the first is kept, since each further one would cost more memory than it took to send.
+    std::optional<std::string> literal;
 };
 
 using ImapResponses = std::vector<ImapResponse>;

@@ -26,10 +26,13 @@ Json read_payload(std::string_view bytes) {
     std::string text = to_utf8(bytes);
     // Firmware often sends a C string with its terminator, or a whole zeroed buffer.
     text.erase(text.find_last_not_of('\0') + 1);
-    if (auto json = try_parse_json(text, payload_depth_max)) return std::move(*json);
-    if (try_parse_json(text))
+    try {
+        return parse_json(text, payload_depth_max);
+    } catch (const Error& error) {
+        // Any other refusal begins with a line and a column, and means that the payload is plain text.
+        if (std::string_view(error.what()).starts_with("line ")) return trim(text);
         throw Error("a payload is nested more than " + std::to_string(payload_depth_max) + " deep");
-    return trim(text);
+    }
 }
 
 std::string message_id(const Json& data, const std::vector<std::string>& pointers) {
