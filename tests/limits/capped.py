@@ -23,6 +23,7 @@ PATIENCE_S = 60
 CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(os.environ.get("REALITY_BIN", CHECKOUT / "build/bin"))
 GAME = CHECKOUT / "examples/lighthouse/game.json"
+RULES = [{"signal": "hook.bell", "to": "everyone"}]
 
 T = TypeVar("T")
 Floods = dict[str, Iterator[bytes]]
@@ -53,6 +54,15 @@ def flood(start: bytes, unit: bytes) -> Iterator[bytes]:
 
 def connect(port: int) -> socket.socket:
     return socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+
+
+def read_until(peer: socket.socket, text: bytes) -> None:
+    heard = b""
+    while text not in heard:
+        piece = peer.recv(4096)
+        if not piece:
+            raise EOFError(f"{text!r} is not in {heard!r}")
+        heard += piece
 
 
 class Answer(NamedTuple):
@@ -158,6 +168,10 @@ class DaemonCase(FolderCase):
             return re.search(pattern, log)
 
         return eventually(search)
+
+    def listen(self, **entry: object) -> int:
+        self.start(limits={"pairingsPerAddress": 100}, connectors={"source": entry | {"rules": RULES}})
+        return int(self.logged(r'(?<!bridge)\.listening.*(?:"port":|127\.0\.0\.1:)(\d+)')[1])
 
     def grant(self, *options: str) -> str:
         return bearer(self.succeed("reality-bridge", "grant", "--dir=bridge", *options))

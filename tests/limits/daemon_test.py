@@ -5,10 +5,9 @@ import select
 import unittest
 from collections import Counter
 
-from capped import (FLOOD_BYTES, MIB, PATIENCE_S, DaemonCase, call, connect, eventually, exchange, flood,
-                    head, nested, oversized_bodies, oversized_heads, read_answer)
+from capped import (FLOOD_BYTES, MIB, PATIENCE_S, RULES, DaemonCase, call, connect, eventually, exchange,
+                    flood, head, nested, oversized_bodies, oversized_heads, read_answer)
 
-RULES = [{"signal": "hook.bell", "to": "everyone"}]
 EVENTS = "POST /v1/connectors/far/events"
 BATCH = "POST /v1/signals/batch"
 

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from capped import GAME, MIB, FolderCase, nested
+from capped import GAME, MIB, FolderCase, flood, nested
 
 # The file that is read, its size in MiB where the docs state one, and the command.
 READERS = [
@@ -62,6 +62,20 @@ class Files(FolderCase):
         self.assert_unplayable("1024", start=start, events=loop)
         doubling = [{"id": f"l{n}", "on": f"e{n}", "do": [{"emit": f"e{n + 1}"}] * 2} for n in range(60)]
         self.assert_unplayable("100000 commands", start=start, events=doubling)
+
+    def test_migration_steps(self) -> None:
+        self.succeed("reality-game", "play", f"--game={GAME}", "--save=save.json")
+        self.assert_unplayable("1000 steps", saveVersion=2**31)
+
+    def test_rows_of_another_bridge(self) -> None:
+        with open(self.folder / "input", "wb") as backup:
+            backup.writelines(flood(b'{"format":"web-scumm-bridge-backup","schema":2,"tenants":['
+                                    b'{"tenantId":"default","players":[{"playerId":"', b"a"))
+        self.assert_refused(["reality-bridge", "restore", "--dir=bridge", "--from=input", "--mode=merge"],
+                            "16 MiB")
+        with open(self.folder / "bridge/journal.jsonl", "wb") as sparse:
+            sparse.truncate(8 << 30)
+        self.assert_refused(["reality-bridge", "migrate", "--dir=bridge"], "line 1.*1 MiB")
 
 
 if __name__ == "__main__":

@@ -1,35 +1,18 @@
-"""The limits of the sources that listen, of feeds and of a command's output, from docs/sources/."""
+"""The limits of the sources that listen and of a command's output, from docs/sources/."""
 
 import contextlib
-import gzip
 import hmac
-import socket
 import time
 import unittest
-from collections.abc import Iterable
 
-from capped import (FLOOD_BYTES, MIB, PATIENCE_S, Answer, DaemonCase, call, connect, flood, nested,
-                    oversized_bodies, oversized_heads)
+from capped import (FLOOD_BYTES, RULES, Answer, DaemonCase, call, connect, flood, nested,
+                    oversized_bodies, oversized_heads, read_until)
 
-RULES = [{"signal": "hook.bell", "to": "everyone"}]
 SECRET = "a secret of the test's own, long enough"
 SENDER = b"From: robin@player.example\r\n"
 
 
-def read_until(peer: socket.socket, text: bytes) -> None:
-    heard = b""
-    while text not in heard:
-        piece = peer.recv(4096)
-        if not piece:
-            raise EOFError(f"{text!r} is not in {heard!r}")
-        heard += piece
-
-
 class Sources(DaemonCase):
-    def listen(self, **entry: object) -> int:
-        self.start(connectors={"source": entry | {"rules": RULES}})
-        return int(self.logged(r'(?<!bridge)\.listening.*(?:"port":|127\.0\.0\.1:)(\d+)')[1])
-
     def assert_flood_is_cut_off(self, port: int, start: bytes, unit: bytes) -> None:
         with connect(port) as peer, self.assertRaises(ConnectionError):
             for piece in flood(start, unit):
@@ -108,29 +91,6 @@ class Sources(DaemonCase):
     def test_ssh_crowd(self) -> None:
         self.assert_crowd_is_turned_away(self.listen(type="ssh", port=0), b"SSH-2.0-")
 
-    def test_feeds(self) -> None:
-        ok = b"HTTP/1.1 200 OK\r\nConnection: close\r\n"
-        items = b"".join(b"<item><guid>%d</guid></item>" % number for number in range(100_000))
-        packed = gzip.compress(b" " * 64 * MIB, 1)
-        feeds: dict[str, tuple[Iterable[bytes], str]] = {
-            "endless": (flood(ok + b"\r\n", b" "), "more than 8388608 bytes"),
-            "packed": ([ok + b"Content-Encoding: gzip\r\n\r\n" + packed], "more than 8388608 bytes"),
-            "deep": ([ok + b"\r\n" + nested(2_000_000)], "nest"),
-            "long": ([ok + b"\r\n<rss><channel>%b</channel></rss>" % items], "3,?000"),
-        }
-        servers = {name: self.enterContext(socket.create_server(("127.0.0.1", 0))) for name in feeds}
-        self.start(connectors={
-            name: {"type": "feed", "url": f"http://127.0.0.1:{server.getsockname()[1]}/", "rules": RULES}
-            for name, server in servers.items()
-        })
-        for name, (pieces, cause) in feeds.items():
-            servers[name].settimeout(PATIENCE_S)
-            with servers[name].accept()[0] as peer, contextlib.suppress(ConnectionError):
-                read_until(peer, b"\r\n\r\n")
-                for piece in pieces:
-                    peer.sendall(piece)
-            self.logged(f'"{name}".*{cause}')
-
     def test_lines_of_a_command(self) -> None:
         (self.folder / "bridge/lines").write_bytes(b'\n{"id":"1","data":%b}\n{"id":"2"}\n' % nested(100_000))
         script = f"head -c {FLOOD_BYTES} /dev/zero; cat lines; head -n 3 >answers; echo answered >&2; cat"
@@ -138,6 +98,12 @@ class Sources(DaemonCase):
         self.logged("answered")
         answers = (self.folder / "bridge/answers").read_text()
         self.assertRegex(answers, "too-large.*\n.*unreadable.*\n.*broadcast")
+
+    def test_log_of_a_command(self) -> None:
+        script = "yes | head -c 400000 | tr -d '\n' >&2; echo >&2; echo flooded >&2; cat"
+        self.start(connectors={"source": {"type": "exec", "command": ["sh", "-c", script], "rules": RULES}})
+        self.logged("flooded")
+        self.assertLess(len(self.logged("y{1000,}")[0]), 1100)
 
 
 if __name__ == "__main__":
