@@ -1,10 +1,13 @@
-set(small_libraries reality::engine reality::hooks reality::tokens)
-set(large_libraries reality::archive reality::badges reality::email reality::subscriptions reality::takeover
-    reality::terminal)
+set(small_libraries reality::child reality::engine reality::hooks reality::tokens)
+set(large_libraries reality::archive reality::badges reality::client reality::email reality::http
+    reality::subscriptions reality::takeover reality::terminal)
+set(game_headers $<TARGET_PROPERTY:reality-game,INTERFACE_INCLUDE_DIRECTORIES>)
 
 if(NOT REALITY_SANITIZE MATCHES "fuzzer")
     reality_tests(fuzz FOLDERS . targets LINK ${small_libraries} ${large_libraries})
     target_compile_definitions(fuzz_tests PRIVATE REALITY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_sources(fuzz_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/game/sentence.cpp)
+    target_include_directories(fuzz_tests PRIVATE ${game_headers})
     return()
 endif()
 
@@ -16,9 +19,13 @@ add_executable(reality-fuzz)
 _reality_publish_headers(reality-fuzz targets)
 set_target_properties(reality-fuzz PROPERTIES UNITY_BUILD_MODE GROUP RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(reality-fuzz PRIVATE REALITY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# As in the libraries that use Beast.
+target_compile_definitions(reality-fuzz PRIVATE BOOST_DISABLE_ASSERTS)
+target_include_directories(reality-fuzz PRIVATE ${game_headers})
 target_link_options(reality-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_libraries(reality-fuzz PRIVATE ${small_libraries} reality::bridge_core
-    OpenSSL::Crypto PkgConfig::gmime PkgConfig::pugixml PkgConfig::sodium PkgConfig::utf8proc SQLite::SQLite3 ZLIB::ZLIB)
+    Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::gmime PkgConfig::libpq PkgConfig::pugixml
+    PkgConfig::sodium PkgConfig::utf8proc SQLite::SQLite3 ZLIB::ZLIB)
 
 # Instrumenting is slow, so of the libraries that also hold servers and clients only the parsers are compiled.
 foreach(library IN LISTS large_libraries)
@@ -33,10 +40,18 @@ function(_reality_fuzz_unit name folder)
 endfunction()
 
 _reality_fuzz_unit(targets tests/fuzz/targets *)
-_reality_fuzz_unit(typed connectors/sources terminal/proxy_header terminal/telnet_decoder
-    terminal/dialogue/line_editor terminal/dialogue/screen
+_reality_fuzz_unit(stored_targets tests/fuzz/targets bridge snapshot)
+_reality_fuzz_unit(played_targets tests/fuzz/targets games)
+_reality_fuzz_unit(typed connectors/sources terminal/proxy_header terminal/telnet_decoder terminal/dialogue/*
     email/authentication email/imap_syntax email/mail_event email/mime email/own_words)
-_reality_fuzz_unit(fetched connectors sources/badges/baking sources/badges/inflate sources/feed/document
+_reality_fuzz_unit(fetched connectors sources/feed/document sources/mqtt/message
     sources/net/charset sources/net/html sources/net/options kit/settings)
+_reality_fuzz_unit(badges connectors/sources/badges assertion baking credential inflate inquiry issuer_keys keys
+    members signed status submission urls verifier)
+_reality_fuzz_unit(framing . bridge/http/framing connectors/sources/net/web_framing)
+_reality_fuzz_unit(players . tools/game/sentence transport/client/link)
 _reality_fuzz_unit(store bridge/store checksum signing sqlite/*)
-_reality_fuzz_unit(backups bridge archive/backup takeover/backup* takeover/importer takeover/input_file takeover/journal)
+_reality_fuzz_unit(ledger bridge ledger/ledger ledger/links ledger/sequencing ledger/signer ledger/upkeep
+    store/postgres/connection)
+_reality_fuzz_unit(archive bridge/archive backup inspect restore tenants)
+_reality_fuzz_unit(takeover bridge/takeover backup* database importer input_file journal sql_source takeover)

@@ -12,33 +12,11 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/connectors/hooks/connector.hpp"
-#include "reality/tests/fuzz/targets/target.hpp"
+#include "reality/tests/fuzz/targets/disk.hpp"
 #include "reality/transport/wire/signal.hpp"
 
 namespace reality::fuzz {
 namespace {
-
-// The input as a file, in a folder of its own.
-class InputOnDisk {
-public:
-    explicit InputOnDisk(std::string_view bytes) {
-        std::filesystem::create_directory(folder_);
-        std::ofstream(path(), std::ios::binary) << bytes;
-    }
-    InputOnDisk(const InputOnDisk&) = delete;
-    InputOnDisk& operator=(const InputOnDisk&) = delete;
-    ~InputOnDisk() {
-        std::error_code ignored;
-        std::filesystem::remove_all(folder_, ignored);
-    }
-
-    std::string path() const { return folder_ / "input"; }
-    std::unique_ptr<Database> empty_store() const { return sqlite::open_database(folder_ / "store"); }
-
-private:
-    std::filesystem::path folder_ =
-        std::filesystem::temp_directory_path() / ("reality-fuzz-" + to_hex(random_bytes(8)));
-};
 
 void fuzz_configuration(std::string_view input) {
     const Settings settings = read_settings(parse_json(input));
@@ -47,25 +25,11 @@ void fuzz_configuration(std::string_view input) {
 }
 
 Inputs configuration_seeds() {
-    const Json manifest = parse_json(R"({"format":"web-scumm-reality-manifest","schema":1,"gameId":"game",
-        "signals":[{"id":"hook.door","source":"hook","availability":"optional","replay":"record"}]})");
-    const Settings settings{.manifest = read_manifest(Field(manifest)),
-                            .origins = {"https://game.example:8443"},
-                            .root_public_key = SigningKey(std::string(32, 'r')).public_key(),
-                            .event_key = {"k-1", std::string(32, 'e')},
-                            .admin_token_hash = sha256_hex("operator"),
-                            .tenant_id = "one",
-                            .hosts = {"bridge.example"},
-                            .public_url = "https://bridge.example/a",
-                            .connectors = parse_json(R"({
-        "repo":{"type":"github","secretFile":"a","rules":[{"kind":"a","words":["open it"],"where":{"/a":1},"signal":"hook.door"}]},
-        "sensor":{"type":"exec","command":["./a"],"rules":[{"to":{"player":"b"},"delayMs":60000,"signal":"hook.door"}]}})")};
-    return {compact_json(settings_json(settings))};
+    return {compact_json(settings_json(seed_settings()))};
 }
 
-// All but the digest, which is added here. The snapshot inside is SQLite's to read.
+// All but the digest, which is added here.
 void fuzz_backup(std::string_view input) {
-    const Progress unwatched = [](std::string_view, std::int64_t, std::int64_t) {};
     const std::string digest = sha256_hex(input);
     const InputOnDisk file(std::string(input) + digest);
     const Draft snapshot(file.path());
@@ -73,9 +37,7 @@ void fuzz_backup(std::string_view input) {
 }
 
 Inputs backup_seeds() {
-    std::string label = R"({"format":"reality-bridge-backup","version":1,"takenAt":"2026-05-01T10:00:00Z"})";
-    label.resize(448, ' ');
-    return {"snapshot" + label};
+    return {"snapshot" + backup_label()};
 }
 
 std::string reference_player_row() {
@@ -102,14 +64,6 @@ void fuzz_reference_backup(std::string_view input) {
     import_reference_backup(file.path(), *file.empty_store());
 }
 
-Inputs reference_backup_seeds() {
-    return {
-        R"({"format":"web-scumm-bridge-backup","schema":2,"at":"2026-05-01T10:00:00Z","tenants":[{"tenantId":"one","players":[)" +
-        reference_player_row() + R"(],"signals":[)" + reference_signal_row() +
-        R"(],"acks":[{"playerId":"p-1","through":1}],"revokedTokens":["ab"],"keys":[],"quarantine":[],)"
-        R"("pairings":[{"code":"ABCD2345","expiresAt":9,"playerId":"p-1"}]}],"runs":[{}],"daily":[]})"};
-}
-
 void fuzz_reference_journal(std::string_view input) {
     const InputOnDisk file(input);
     const auto store = file.empty_store();
@@ -126,6 +80,47 @@ Inputs reference_journal_seeds() {
 }
 
 }  // namespace
+
+InputOnDisk::InputOnDisk(std::string_view bytes)
+    : folder_(std::filesystem::temp_directory_path() / ("reality-fuzz-" + to_hex(random_bytes(8)))) {
+    std::filesystem::create_directory(folder_);
+    std::ofstream(path(), std::ios::binary) << bytes;
+}
+
+InputOnDisk::~InputOnDisk() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+}
+
+std::string backup_label() {
+    std::string label = R"({"format":"reality-bridge-backup","version":1,"takenAt":"2026-05-01T10:00:00Z"})";
+    label.resize(448, ' ');
+    return label;
+}
+
+Settings seed_settings() {
+    const Json manifest = parse_json(R"({"format":"web-scumm-reality-manifest","schema":1,"gameId":"game",
+        "signals":[{"id":"hook.door","source":"hook","availability":"optional","replay":"record"}]})");
+    return {.manifest = read_manifest(Field(manifest)),
+            .origins = {"https://game.example:8443"},
+            .root_public_key = SigningKey(std::string(32, 'r')).public_key(),
+            .event_key = {"k-1", std::string(32, 'e')},
+            .admin_token_hash = sha256_hex("operator"),
+            .tenant_id = "one",
+            .hosts = {"bridge.example"},
+            .public_url = "https://bridge.example/a",
+            .connectors = parse_json(R"({
+        "repo":{"type":"github","secretFile":"a","rules":[{"kind":"a","words":["open it"],"where":{"/a":1},"signal":"hook.door"}]},
+        "sensor":{"type":"exec","command":["./a"],"rules":[{"to":{"player":"b"},"delayMs":60000,"signal":"hook.door"}]}})")};
+}
+
+Inputs reference_backup_seeds() {
+    return {
+        R"({"format":"web-scumm-bridge-backup","schema":2,"at":"2026-05-01T10:00:00Z","tenants":[{"tenantId":"one","players":[)" +
+        reference_player_row() + R"(],"signals":[)" + reference_signal_row() +
+        R"(],"acks":[{"playerId":"p-1","through":1}],"revokedTokens":["ab"],"keys":[],"quarantine":[],)"
+        R"("pairings":[{"code":"ABCD2345","expiresAt":9,"playerId":"p-1"}]}],"runs":[{}],"daily":[]})"};
+}
 
 std::span<const Target> bridge_targets() {
     static constexpr auto targets = std::to_array<Target>({

@@ -1,17 +1,20 @@
 // What strangers send to hooks and sources.
 #include <array>
 
+#include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/unicode.hpp"
 #include "reality/connectors/hooks/hook.hpp"
 #include "reality/connectors/hooks/rules.hpp"
-#include "reality/connectors/sources/badges/baking.hpp"
+#include "reality/connectors/kit/child/contract.hpp"
 #include "reality/connectors/sources/email/imap_syntax.hpp"
 #include "reality/connectors/sources/email/mail_event.hpp"
 #include "reality/connectors/sources/email/own_words.hpp"
 #include "reality/connectors/sources/feed/document.hpp"
+#include "reality/connectors/sources/mqtt/message.hpp"
 #include "reality/connectors/sources/net/charset.hpp"
 #include "reality/connectors/sources/net/html.hpp"
+#include "reality/connectors/sources/terminal/dialogue/dialogue.hpp"
 #include "reality/connectors/sources/terminal/dialogue/line_editor.hpp"
 #include "reality/connectors/sources/terminal/dialogue/screen.hpp"
 #include "reality/connectors/sources/terminal/proxy_header.hpp"
@@ -121,6 +124,28 @@ Inputs typing_seeds() {
             "café 門\x7F\x1B[1;5D\x17 x\x15open\tdoor\r\n\x03\x04"};
 }
 
+// The terminal's section of a manifest, then all that a player types.
+void fuzz_dialogue(std::string_view input) {
+    const Json section = parse_json(take_line(input));
+    const auto script = std::make_shared<TerminalScript>(read_terminal_script(Field(section)));
+    Dialogue dialogue({.script = script, .session_id = "s", .width = 20}, fixed_now_ms);
+    dialogue.receive(input);
+    while (true) {
+        const Dialogue::Step step = dialogue.next(fixed_now_ms);
+        must(is_well_formed(dialogue.take_output()), "a screen gets UTF-8");
+        if (std::holds_alternative<Dialogue::Listen>(step) || std::holds_alternative<Farewell>(step)) return;
+        if (std::holds_alternative<Dialogue::LogIn>(step))
+            dialogue.logged_in({Login::Outcome::bound, "p-1", "RK7QX-M2PD"}, fixed_now_ms);
+        if (std::holds_alternative<Dialogue::Deliver>(step))
+            dialogue.delivered(EventOutcome::accepted, fixed_now_ms);
+    }
+}
+
+Inputs dialogue_seeds() {
+    return {R"({"banner":"Hi","commands":[{"says":"open","reply":"Done","signal":"a"}],"files":{"/a/b":"c"}})"
+            "\npair k7qx-m2pd\rhelp\rls\rcd a/../a\rcat b\rpwd\rOPÉN!\rclear\rknock\rexit\r"};
+}
+
 // Reads as the listener does: never more than the parser asks for.
 void fuzz_proxy_header(std::string_view input) {
     for (std::size_t taken = 0; taken <= input.size();) {
@@ -202,14 +227,42 @@ Inputs feed_seeds() {
         R"({"version":"https://jsonfeed.org/version/1.1","items":[{"id":1,"tags":["a"],"content_html":"<p>a"}]})"};
 }
 
-void fuzz_badge_image(std::string_view input) {
-    badges::from_posted_base64(input);
-    badges::unbake(input);
+// The source's options, the topic, then the payload.
+void fuzz_mqtt(std::string_view input) {
+    const Json options = parse_json(take_line(input));
+    const std::string_view topic = take_line(input);
+    const Event event = mqtt_event(topic, input, read_mqtt_mapping(Field(options)));
+    must(!event.id.empty(), "an event has an id");
+    compact_json(event_json(event));
 }
 
-Inputs badge_image_seeds() {
-    return {"\x89PNG\r\n\x1A\n\0\0\0\x11iTXtopenbadges\0\0\0\0\0{}\0\0\0\0\0\0\0\0IEND\0\0\0\0"s,
-            R"(<svg xmlns:openbadges="http://openbadges.org"><openbadges:assertion verify="a.b.c"/></svg>)"};
+Inputs mqtt_seeds() {
+    return {R"({"id":["/payload/a~1b/0","/topic"],"sender":"/levels/1","text":"/payload/t"})"
+            "\nrooms/1/door\n"
+            R"({"a/b":[1.5],"t":"open"})",
+            "{}\n/\n ouvr\xE9 \0\0"s};
+}
+
+// What a command prints.
+void fuzz_event_lines(std::string_view input) {
+    constexpr std::size_t line_bytes_max = 256;
+    LineSplitter splitter(line_bytes_max);
+    for (const Line& line : splitter.feed(input)) {
+        must(is_well_formed(printable(line.text, 32)), "a logged line is UTF-8");
+        if (line.too_long) continue;
+        must(line.text.size() <= line_bytes_max, "a line keeps to its limit");
+        const Json document = parse_json(line.text);
+        const Json written = event_json(read_event(Field(document)));
+        without_refusal([&] { return read_event(Field(written)); });
+    }
+    splitter.finish();
+}
+
+Inputs event_line_seeds() {
+    return {R"({"id":1,"kind":"a","sender":2,"text":"é","data":[null],"claim":"c","player":"p-1"})"
+            "\r\n"
+            R"({"id":"2","sender":"s","link":"ABCD2345","linkMs":60000})"
+            "\n{"};
 }
 
 }  // namespace
@@ -219,13 +272,15 @@ std::span<const Target> connector_targets() {
         {"hook", fuzz_hook, hook_seeds},
         {"telnet", fuzz_telnet, typing_seeds},
         {"line-editor", fuzz_line_editor, typing_seeds},
+        {"dialogue", fuzz_dialogue, dialogue_seeds},
         {"proxy-header", fuzz_proxy_header, proxy_header_seeds},
         {"mail", fuzz_mail, mail_seeds},
         {"mail-text", fuzz_mail_text, mail_text_seeds},
         {"html", fuzz_html, html_seeds},
         {"imap", fuzz_imap, imap_seeds},
         {"feed", fuzz_feed, feed_seeds},
-        {"badge-image", fuzz_badge_image, badge_image_seeds},
+        {"mqtt", fuzz_mqtt, mqtt_seeds},
+        {"event-lines", fuzz_event_lines, event_line_seeds},
     });
     return targets;
 }

@@ -10,7 +10,8 @@ namespace reality::fuzz {
 
 std::vector<Target> all_targets() {
     std::vector<Target> all;
-    for (const auto group : {wire_targets(), connector_targets(), game_targets(), bridge_targets()})
+    for (const auto group : {wire_targets(), http_targets(), connector_targets(), badge_targets(),
+                             game_targets(), bridge_targets(), snapshot_targets()})
         all.insert(all.end(), group.begin(), group.end());
     return all;
 }
@@ -32,6 +33,11 @@ std::string_view take_line(std::string_view& input) {
     const std::string_view line = input.substr(0, input.find('\n'));
     input.remove_prefix(std::min(line.size() + 1, input.size()));
     return line;
+}
+
+const SigningKey& fixed_key() {
+    static const SigningKey key(std::string(SigningKey::seed_bytes, 'k'));
+    return key;
 }
 
 std::string example_game_text() {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/error.hpp"
 
 // Each parser as a function of bytes. `./dev fuzz` mutates the seeds, and the tests replay them.
@@ -23,9 +24,12 @@ struct Target {
 };
 
 std::vector<Target> all_targets();
+std::span<const Target> badge_targets();
 std::span<const Target> bridge_targets();
 std::span<const Target> connector_targets();
 std::span<const Target> game_targets();
+std::span<const Target> http_targets();
+std::span<const Target> snapshot_targets();
 std::span<const Target> wire_targets();
 
 /// False when the target refuses the input.
@@ -50,6 +54,7 @@ std::string_view take_line(std::string_view& input);
 /// The text of examples/lighthouse/game.json.
 std::string example_game_text();
 
+const SigningKey& fixed_key();
 inline constexpr std::int64_t fixed_now_ms = 1'800'000'000'000;
 
 }  // namespace reality::fuzz

@@ -1,4 +1,4 @@
-// JSON, signals, streams and tokens.
+// JSON, encodings, signals, streams, links and tokens.
 #include <array>
 
 #include "reality/bridge/tokens/block_format.hpp"
@@ -7,17 +7,15 @@
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"
+#include "reality/codec/text/time.hpp"
+#include "reality/codec/text/unicode.hpp"
 #include "reality/tests/fuzz/targets/target.hpp"
+#include "reality/transport/client/link.hpp"
 #include "reality/transport/wire/sse.hpp"
 #include "reality/transport/wire/verify.hpp"
 
 namespace reality::fuzz {
 namespace {
-
-const SigningKey& fixed_key() {
-    static const SigningKey key(std::string(SigningKey::seed_bytes, 'k'));
-    return key;
-}
 
 void fuzz_json(std::string_view input) {
     const Json value = parse_json(input);
@@ -29,6 +27,46 @@ void fuzz_json(std::string_view input) {
 
 Inputs json_seeds() {
     return {R"({"b":[1,-0.5e3,9007199254740993,true,null],"2":"\u00e9\ud83d\ude00\ud800\n","1":{"é":{}}})"};
+}
+
+void fuzz_encodings(std::string_view input) {
+    if (const auto bytes = from_hex(input)) must(from_hex(to_hex(*bytes)) == bytes, "hex survives rewriting");
+    for (const auto& bytes : {from_base64(input), from_base64url(input)})
+        must(!bytes || from_base64(to_base64(*bytes)) == bytes, "base64 survives rewriting");
+    // An offset can move a time out of the years that have four digits.
+    if (const auto time = parse_rfc3339(input);
+        time && !input.starts_with("0000") && !input.starts_with("9999"))
+        must(parse_rfc3339(to_rfc3339(*time)) == time, "a time survives rewriting");
+    decode_form(input);
+    const std::string text = decode_text(std::string(input));
+    must(to_utf16(text).size() == utf16_length(text), "a text is as long as its UTF-16");
+    to_nfc(to_nfd(text));
+}
+
+Inputs encoding_seeds() {
+    return {"2028-02-29t23:59:60.1234-01:30", "0aFF", "_-8=", "a=%C3%A9+%&&b", "\xEF\xBB\xBF\xC3\xA9",
+            "\xFF\xFE\x3D\xD8\x01\xDE"};
+}
+
+void fuzz_link(std::string_view input) {
+    const Json record = parse_json(input);
+    const Link link = read_link(Field(record));
+    const Json written = link_json(link);
+    must(without_refusal([&] { return read_link(Field(written)); }) == link, "a link survives rewriting");
+}
+
+Inputs link_seeds() {
+    return {R"({"bridge":"HTTP://127.0.0.1:8787/a","playerId":"p-1","capability":"a-b","pairedAt":1})",
+            R"({"bridge":" https://[2001:db8::1]","playerId":"p-1","capability":"a","sessionId":"s-1"})"};
+}
+
+void fuzz_keyring(std::string_view input) {
+    const Json written = keyring_json(read_keyring(parse_json(input)));
+    must(keyring_json(read_keyring(written)) == written, "keys survive rewriting");
+}
+
+Inputs keyring_seeds() {
+    return {compact_json(keyring_json({{"k-1", fixed_key().public_key(), 1, 2, "one", "prod", "game"}}))};
 }
 
 // A header and a payload, which are signed here so that the checks behind the signature are reached.
@@ -137,6 +175,9 @@ Inputs token_block_seeds() {
 std::span<const Target> wire_targets() {
     static constexpr auto targets = std::to_array<Target>({
         {"json", fuzz_json, json_seeds},
+        {"encodings", fuzz_encodings, encoding_seeds},
+        {"link", fuzz_link, link_seeds},
+        {"keyring", fuzz_keyring, keyring_seeds},
         {"signal", fuzz_signal, signal_seeds},
         {"sse", fuzz_sse, sse_seeds},
         {"token", fuzz_token, token_seeds},
