@@ -12,7 +12,6 @@ namespace {
 constexpr auto copies_with_players = {
     "INSERT INTO main.players SELECT key + ?1, tenant_id, id, game_id, session_id, name, origin, created_at, "
     "revoked, acknowledged, unacknowledged_broadcasts, pruned_through, restored_sequence FROM source.players",
-    "INSERT INTO main.capabilities SELECT hash, player + ?1, issued_at, expires_at FROM source.capabilities",
     "INSERT INTO main.pairings SELECT tenant_id, code, expires_at, origin, claim_hash, is_link_code, "
     "confirmed, claimed, player + ?1, capability_hash FROM source.pairings",
     "INSERT INTO main.senders SELECT hash, id, player + ?1, connector, linked_at, expires_at FROM "
@@ -110,6 +109,7 @@ void for_each_range(
 }
 
 std::int64_t erase_tenant(sqlite::StoreFile& store, std::string_view tenant_id) {
+    store.put_in_order();  // Or erasing each player would search all the recent acknowledgements.
     store.begin();
     for (const char* sql : tenant_erasures) store.connection().execute(sql, tenant_id);
     std::int64_t players = 0;
@@ -157,6 +157,12 @@ void add_tenants(sqlite::StoreFile& target, const std::string& source_path, cons
     for (auto player = source->player_after(0); player; player = source->player_after(player->key)) {
         Player added = *player;
         added.key += shift;
+        // Through the tables, which know of acknowledgements that the rows do not show yet.
+        target.update_player(added);
+        for (Capability& capability : source->capabilities_of(player->key)) {
+            capability.player += shift;
+            target.put_capability(capability);
+        }
         for_each_range(*source, *player,
                        [&](std::int64_t, std::int64_t, const std::vector<StoredSignal>& signals) {
                            for (const StoredSignal& signal : signals) {

@@ -35,9 +35,8 @@ public:
         while (rows.next()) {
             Row row;
             for (const Table::Column& column : table.columns) row.push_back(take_cell(rows, column.kind));
-            if (table.name == "players")
-                row.back().number =
-                    store_->find_player(row[0].number.value_or(0)).value_or(Player()).last_sequence;
+            if (table.name == "players") complete_player(row);
+            if (table.name == "capabilities") complete_capability(row);
             visit(row);
         }
     }
@@ -107,6 +106,20 @@ private:
         // Only damage leaves text that PostgreSQL would refuse. Mended, it still fails its row's checksum.
         if (bytes && kind == Kind::text) bytes = postgres::Value(*bytes).encoded;
         return {.bytes = std::move(bytes)};
+    }
+
+    // These two rows alone lag behind the logs of signals and acknowledgements.
+    void complete_player(Row& row) {
+        const Player player = store_->find_player(row.front().number.value_or(0)).value_or(Player());
+        constexpr std::size_t acknowledged = 9;
+        row.at(acknowledged).number = player.acknowledged;
+        row.at(acknowledged + 1).number = player.unacknowledged_broadcasts;
+        row.back().number = player.last_sequence;
+    }
+
+    void complete_capability(Row& row) {
+        if (const auto capability = store_->find_capability(row.front().bytes.value_or("")))
+            row.back().number = capability->expires_at_ms;
     }
 
     void index_signal(const Row& row) {

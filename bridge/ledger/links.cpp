@@ -53,10 +53,9 @@ void acknowledge(const Ledger& ledger, PlayerLink link, std::optional<std::int64
     if (*through > link.player.acknowledged) {
         link.player.unacknowledged_broadcasts = broadcasts_left_after(ledger, link.player, *through);
         link.player.acknowledged = *through;
-        ledger.tables.update_player(link.player);
     }
     link.capability.expires_at_ms = ledger.now_ms + ledger.limits().capability_ms;
-    ledger.tables.put_capability(link.capability);
+    ledger.tables.record_acknowledgement(link.player, link.capability);
 }
 
 void unlink(const Ledger& ledger, const PlayerLink& link) {

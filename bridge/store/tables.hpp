@@ -52,6 +52,12 @@ public:
     virtual PlayerKey add_player(const Player& player) = 0;
     /// Writes what can change: name, origin, revocation, and what is acknowledged, pruned and restored.
     virtual void update_player(const Player& player) = 0;
+    /// Writes what is acknowledged, and when the capability that said so now expires. Nothing else has
+    /// changed.
+    virtual void record_acknowledgement(const Player& player, const Capability& renewed) {
+        update_player(player);
+        put_capability(renewed);
+    }
     /// Erases all that is known of the player.
     virtual void erase_player(const Player& player) = 0;
 

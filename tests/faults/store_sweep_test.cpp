@@ -2,6 +2,7 @@
 #include <set>
 
 #include "reality/bridge/core/task.hpp"
+#include "reality/bridge/ledger/links.hpp"
 #include "reality/bridge/ledger/pairing.hpp"
 #include "reality/bridge/ledger/sequencing.hpp"
 #include "reality/bridge/store/sqlite/database.hpp"
@@ -65,7 +66,7 @@ private:
     std::optional<Store> store_;
 };
 
-/// A connector's work, and every answer that it has had.
+/// A connector's work, and every answer that it has had. Each commit acknowledges its own signals too.
 struct Sender {
     struct Answer {
         Proposal proposal;
@@ -88,6 +89,11 @@ struct Sender {
                 const Proposal proposal{players[key % players.size()], "bell", "hook", std::to_string(key)};
                 fresh.push_back({proposal, accept_proposal(ledger, proposal, "")});
             }
+            for (const std::string& id : players) {
+                const Player player = ledger.known_player(id);
+                acknowledge(ledger, {player, ledger.tables.capabilities_of(player.key).at(0)},
+                            player.last_sequence);
+            }
         });
         answers.insert(answers.end(), fresh.begin(), fresh.end());
     }
@@ -98,19 +104,20 @@ struct Sender {
     /// A signal that was never answered may be there or not.
     void check(RunningStore& store) const {
         std::map<std::string, std::vector<StoredSignal>> stored;
-        std::map<std::string, std::int64_t> last_sequences;
+        std::map<std::string, Player> found;
         std::vector<Acceptance> repeats;
         store.write([&](const Ledger& ledger) {
             for (const std::string& id : players) {
                 const Player player = ledger.known_player(id);
                 stored[id] = ledger.tables.read_signals(player.key, 0, INT64_MAX);
-                last_sequences[id] = player.last_sequence;
+                found[id] = player;
             }
             for (const Answer& answer : answers)
                 repeats.push_back(accept_proposal(ledger, answer.proposal, ""));
         });
         for (const auto& [id, signals] : stored) {
-            promise(std::ssize(signals) == last_sequences[id], "a signal is missing");
+            promise(std::ssize(signals) == found[id].last_sequence, "a signal is missing");
+            promise(found[id].acknowledged == found[id].last_sequence, "an acknowledgement is lost");
             std::set<std::string> keys;
             for (const StoredSignal& signal : signals) {
                 promise(keys.insert(signal.dedupe_key).second, "a key was accepted twice");
@@ -256,6 +263,7 @@ TEST_CASE_METHOD(StoreSweeps, "the work that the sweeps interrupt flushes the in
     while (!sender.is_done()) sender.step(store);
     CHECK(store.connection().integer("SELECT count(*) FROM signals_by_key") > small_index_window);
     CHECK(store.connection().integer("SELECT indexed_through FROM store") > 0);
+    CHECK(store.connection().integer("SELECT max(acknowledged) FROM players") > 0);
 }
 
 }  // namespace

@@ -59,6 +59,9 @@ public:
     }
     PlayerKey add_player(const Player& player) override { return real_->add_player(player); }
     void update_player(const Player& player) override { real_->update_player(player); }
+    void record_acknowledgement(const Player& player, const Capability& renewed) override {
+        real_->record_acknowledgement(player, renewed);
+    }
     void erase_player(const Player& player) override { real_->erase_player(player); }
     std::optional<Capability> find_capability(std::string_view hash) override {
         return real_->find_capability(hash);

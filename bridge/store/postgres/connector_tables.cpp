@@ -1,19 +1,10 @@
 #include "reality/bridge/store/postgres/connector_tables.hpp"
 
-#include "reality/bridge/store/signal_row.hpp"
+#include "reality/bridge/store/rows.hpp"
 
 // Whatever writes here holds the store's exclusive lock, so counting and then inserting is safe.
 namespace reality::postgres {
 namespace {
-
-std::vector<SenderLink> senders_in(Rows rows) {
-    std::vector<SenderLink> senders;
-    while (rows.next()) {
-        senders.push_back({rows.take_string(), rows.take_string(), rows.take_integer(), rows.take_string(),
-                           rows.take_integer(), rows.take_optional_integer()});
-    }
-    return senders;
-}
 
 class PostgresConnectorTables final : public ConnectorTables {
 public:
@@ -24,17 +15,20 @@ public:
     }
 
     std::optional<SenderLink> find_sender(std::string_view hash) override {
-        auto found = senders_in(sql().query(
-            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE hash = $1",
-            Bytes{hash}));
-        return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+        return take_first(
+            sql().query(
+                "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE hash = $1",
+                Bytes{hash}),
+            take_sender);
     }
 
     std::vector<SenderLink> senders_of(PlayerKey player) override {
-        return senders_in(sql().query(
-            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE player = $1 "
-            "ORDER BY position",
-            player));
+        return take_all(
+            sql().query(
+                "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE player = $1 "
+                "ORDER BY position",
+                player),
+            take_sender);
     }
 
     void put_sender(const SenderLink& sender) override {
@@ -99,20 +93,14 @@ public:
     }
 
     std::vector<HistoryEntry> read_history(std::string_view tenant_id, const HistoryQuery& query) override {
-        std::vector<HistoryEntry> entries;
-        Rows rows = sql().query(
-            "SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
-            "WHERE tenant_id = $1 AND number < $2 AND ($3 IS NULL OR connector = $3) "
-            "AND ($5 IS NULL OR signal = $5) AND ($6 IS NULL OR outcome = $6) "
-            "AND ($7 IS NULL OR player_id = $7) ORDER BY number DESC LIMIT $4",
-            tenant_id, query.before, query.connector, query.limit, query.signal, query.outcome,
-            query.player_id);
-        while (rows.next()) {
-            entries.push_back({rows.take_integer(), rows.take_integer(), rows.take_string(),
-                               rows.take_string(), rows.take_string(), rows.take_optional_string(),
-                               rows.take_optional_string()});
-        }
-        return entries;
+        return take_all(
+            sql().query("SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
+                        "WHERE tenant_id = $1 AND number < $2 AND ($3 IS NULL OR connector = $3) "
+                        "AND ($5 IS NULL OR signal = $5) AND ($6 IS NULL OR outcome = $6) "
+                        "AND ($7 IS NULL OR player_id = $7) ORDER BY number DESC LIMIT $4",
+                        tenant_id, query.before, query.connector, query.limit, query.signal, query.outcome,
+                        query.player_id),
+            take_history_entry);
     }
 
 private:
@@ -171,29 +159,24 @@ public:
 
     std::vector<ScheduledSignal> earliest(std::string_view tenant_id, bool broadcasts,
                                           std::int64_t limit) override {
-        std::vector<ScheduledSignal> found;
-        Rows rows = sql().query(
-            "SELECT key, player, due_at, id, name, source, dedupe_key, received_at, occurred_at, expires_at, "
-            "evidence_hash, reached, last_player FROM scheduled WHERE tenant_id = $1 AND is_broadcast = $2 "
-            "ORDER BY due_at, key LIMIT $3",
-            tenant_id, broadcasts, limit);
-        while (rows.next()) {
-            found.push_back({rows.take_integer(), rows.take_optional_integer(), rows.take_integer(),
-                             take_signal_content(rows), rows.take_integer(), rows.take_optional_integer()});
-        }
-        return found;
+        return take_all(sql().query("SELECT key, player, due_at, id, name, source, dedupe_key, received_at, "
+                                    "occurred_at, expires_at, "
+                                    "evidence_hash, reached, last_player FROM scheduled WHERE tenant_id = $1 "
+                                    "AND is_broadcast = $2 "
+                                    "ORDER BY due_at, key LIMIT $3",
+                                    tenant_id, broadcasts, limit),
+                        take_scheduled);
     }
 
     std::vector<PlayerKey> player_keys(std::string_view tenant_id, PlayerKey after, PlayerKey through,
                                        std::int64_t limit) override {
-        std::vector<PlayerKey> keys;
         // The concatenation keeps the planner on the primary key.
-        Rows rows = sql().query(
-            "SELECT key FROM players WHERE key > $1 AND key <= $2 AND tenant_id || '' = $3 ORDER BY key "
-            "LIMIT $4",
-            after, through, tenant_id, limit);
-        while (rows.next()) keys.push_back(rows.take_integer());
-        return keys;
+        return take_all(
+            sql().query(
+                "SELECT key FROM players WHERE key > $1 AND key <= $2 AND tenant_id || '' = $3 ORDER BY key "
+                "LIMIT $4",
+                after, through, tenant_id, limit),
+            take_key);
     }
 
     PlayerKey last_player_key() override { return sql().integer("SELECT max(key) FROM players"); }

@@ -5,36 +5,10 @@
 #include "reality/bridge/store/postgres/connector_tables.hpp"
 #include "reality/bridge/store/postgres/listing_tables.hpp"
 #include "reality/bridge/store/postgres/schema.hpp"
+#include "reality/bridge/store/rows.hpp"
 
 namespace reality::postgres {
 namespace {
-
-// Takes `SELECT * FROM players`.
-Player take_player(Rows& row) {
-    return {.key = row.take_integer(),
-            .tenant_id = row.take_string(),
-            .id = row.take_string(),
-            .game_id = row.take_string(),
-            .session_id = row.take_string(),
-            .name = row.take_optional_string(),
-            .origin = row.take_optional_string(),
-            .created_at_ms = row.take_integer(),
-            .revoked = row.take_flag(),
-            .acknowledged = row.take_integer(),
-            .unacknowledged_broadcasts = row.take_integer(),
-            .last_sequence = row.take_integer(),
-            .pruned_through = row.take_integer(),
-            .restored_sequence = row.take_optional_integer()};
-}
-
-std::vector<Capability> capabilities_in(Rows rows) {
-    std::vector<Capability> capabilities;
-    while (rows.next()) {
-        capabilities.push_back(
-            {rows.take_string(), rows.take_integer(), rows.take_optional_integer(), rows.take_integer()});
-    }
-    return capabilities;
-}
 
 class PostgresDatabase final : public SharedStore {
 public:
@@ -112,13 +86,11 @@ public:
     }
 
     std::vector<Player> players_of(std::string_view tenant_id, PlayerKey after, std::int64_t limit) override {
-        std::vector<Player> players;
         // The concatenation keeps the planner on the primary key.
-        Rows rows =
+        return take_all(
             sql().query("SELECT * FROM players WHERE key > $1 AND tenant_id || '' = $2 ORDER BY key LIMIT $3",
-                        after, tenant_id, limit);
-        while (rows.next()) players.push_back(take_player(rows));
-        return players;
+                        after, tenant_id, limit),
+            take_player);
     }
 
     PlayerKey add_player(const Player& player) override {
@@ -160,16 +132,17 @@ public:
     std::optional<Capability> find_capability(std::string_view hash) override {
         if (const auto known = memo().capabilities.find(hash); known != memo().capabilities.end())
             return known->second;
-        auto found = capabilities_in(sql().query("SELECT * FROM capabilities WHERE hash = $1", Bytes{hash}));
-        return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+        return take_first(sql().query("SELECT * FROM capabilities WHERE hash = $1", Bytes{hash}),
+                          take_capability);
     }
 
     std::vector<Capability> capabilities_of(PlayerKey player) override {
         if (const auto known = memo().capabilities_by_player.find(player);
             known != memo().capabilities_by_player.end())
             return known->second;
-        return capabilities_in(
-            sql().query("SELECT * FROM capabilities WHERE player = $1 ORDER BY expires_at", player));
+        return take_all(
+            sql().query("SELECT * FROM capabilities WHERE player = $1 ORDER BY expires_at", player),
+            take_capability);
     }
 
     void put_capability(const Capability& capability) override {
@@ -188,18 +161,9 @@ public:
     }
 
     std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) override {
-        Rows row = sql().query("SELECT * FROM pairings WHERE code = $1 AND tenant_id = $2", code, tenant_id);
-        if (!row.next()) return std::nullopt;
-        return PairingCode{row.take_string(),
-                           row.take_string(),
-                           row.take_integer(),
-                           row.take_optional_string(),
-                           row.take_optional_string(),
-                           row.take_flag(),
-                           row.take_flag(),
-                           row.take_flag(),
-                           row.take_optional_integer(),
-                           row.take_optional_string()};
+        return take_first(
+            sql().query("SELECT * FROM pairings WHERE code = $1 AND tenant_id = $2", code, tenant_id),
+            take_pairing);
     }
 
     void put_pairing(const PairingCode& pairing) override {
@@ -261,7 +225,7 @@ public:
         sql().ask("SELECT * FROM capabilities WHERE player = ANY ($1) ORDER BY expires_at", keys);
         signals_.ask_for_keys(dedupe_keys);
         for (Rows rows = sql().answer(); rows.next();) remember(take_player(rows));
-        for (Capability& capability : capabilities_in(sql().answer()))
+        for (Capability& capability : take_all(sql().answer(), take_capability))
             memo().capabilities_by_player[capability.player].push_back(std::move(capability));
         signals_.take_keys(dedupe_keys);
     }
@@ -398,7 +362,7 @@ private:
 
     void take_capabilities(const std::vector<std::string_view>& hashes) {
         for (const std::string_view hash : hashes) memo().capabilities.emplace(hash, std::nullopt);
-        for (const Capability& capability : capabilities_in(sql().answer()))
+        for (const Capability& capability : take_all(sql().answer(), take_capability))
             memo().capabilities[capability.hash] = capability;
     }
 

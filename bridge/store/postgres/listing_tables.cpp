@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reality/bridge/store/rows.hpp"
+
 namespace reality::postgres {
 namespace {
 
@@ -25,17 +27,14 @@ public:
 
     std::vector<WaitingSignal> waiting(std::string_view tenant_id, std::int64_t after_due_ms,
                                        std::string_view after_id, std::int64_t limit) override {
-        std::vector<WaitingSignal> found;
-        Rows rows = sql().query(
-            "SELECT id, name, (SELECT id FROM players WHERE key = player), due_at, reached FROM scheduled "
-            "WHERE tenant_id = $1 AND (due_at, id COLLATE \"C\") > ($2, $3) ORDER BY due_at, id COLLATE "
-            "\"C\" LIMIT $4",
-            tenant_id, after_due_ms, after_id, limit);
-        while (rows.next()) {
-            found.push_back({rows.take_string(), rows.take_string(), rows.take_optional_string(),
-                             rows.take_integer(), rows.take_flag()});
-        }
-        return found;
+        return take_all(
+            sql().query(
+                "SELECT id, name, (SELECT id FROM players WHERE key = player), due_at, reached FROM "
+                "scheduled "
+                "WHERE tenant_id = $1 AND (due_at, id COLLATE \"C\") > ($2, $3) ORDER BY due_at, id COLLATE "
+                "\"C\" LIMIT $4",
+                tenant_id, after_due_ms, after_id, limit),
+            take_waiting);
     }
 
     std::int64_t find_waiting(std::string_view tenant_id, std::string_view id) override {
@@ -58,11 +57,9 @@ private:
     std::vector<PlayerKey> keys_found(const char* statement, std::string_view tenant_id,
                                       const PlayerSearch& search, const More&... more) {
         const std::string end = search.prefix_end();
-        std::vector<PlayerKey> keys;
-        Rows rows = sql().query(statement, tenant_id, std::max(search.prefix, search.after), end,
-                                search.after, search.limit, more...);
-        while (rows.next()) keys.push_back(rows.take_integer());
-        return keys;
+        return take_all(sql().query(statement, tenant_id, std::max(search.prefix, search.after), end,
+                                    search.after, search.limit, more...),
+                        take_key);
     }
 
     Session& session_;

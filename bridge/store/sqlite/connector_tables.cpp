@@ -2,19 +2,10 @@
 
 #include <map>
 
-#include "reality/bridge/store/signal_row.hpp"
+#include "reality/bridge/store/rows.hpp"
 
 namespace reality::sqlite {
 namespace {
-
-SenderLink take_sender(Rows& row) {
-    return {.hash = row.take_string(),
-            .id = row.take_string(),
-            .player = row.take_integer(),
-            .connector = row.take_string(),
-            .linked_at_ms = row.take_integer(),
-            .expires_at_ms = row.take_optional_integer()};
-}
 
 class SqliteConnectorTables final : public ConnectorTables {
 public:
@@ -33,20 +24,19 @@ public:
     }
 
     std::optional<SenderLink> find_sender(std::string_view hash) override {
-        Rows row = connection_.query(
-            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE hash = ?",
-            Blob{hash});
-        return row.next() ? std::optional(take_sender(row)) : std::nullopt;
+        return take_first(
+            connection_.query(
+                "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE hash = ?",
+                Blob{hash}),
+            take_sender);
     }
 
     std::vector<SenderLink> senders_of(PlayerKey player) override {
-        std::vector<SenderLink> senders;
-        Rows rows = connection_.query(
-            "SELECT hash, id, player, connector, linked_at, expires_at FROM senders WHERE player = ? ORDER "
-            "BY rowid",
-            player);
-        while (rows.next()) senders.push_back(take_sender(rows));
-        return senders;
+        return take_all(connection_.query("SELECT hash, id, player, connector, linked_at, expires_at FROM "
+                                          "senders WHERE player = ? ORDER "
+                                          "BY rowid",
+                                          player),
+                        take_sender);
     }
 
     void put_sender(const SenderLink& sender) override {
@@ -103,24 +93,14 @@ public:
     }
 
     std::vector<HistoryEntry> read_history(std::string_view tenant_id, const HistoryQuery& query) override {
-        std::vector<HistoryEntry> entries;
-        Rows rows = connection_.query(
-            "SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
-            "WHERE tenant_id = ?1 AND number < ?2 AND (?3 IS NULL OR connector = ?3) "
-            "AND (?5 IS NULL OR signal = ?5) AND (?6 IS NULL OR outcome = ?6) "
-            "AND (?7 IS NULL OR player_id = ?7) ORDER BY number DESC LIMIT ?4",
-            tenant_id, query.before, query.connector, query.limit, query.signal, query.outcome,
-            query.player_id);
-        while (rows.next()) {
-            entries.push_back({.number = rows.take_integer(),
-                               .at_ms = rows.take_integer(),
-                               .connector = rows.take_string(),
-                               .kind = rows.take_string(),
-                               .outcome = rows.take_string(),
-                               .signal = rows.take_optional_string(),
-                               .player_id = rows.take_optional_string()});
-        }
-        return entries;
+        return take_all(
+            connection_.query("SELECT number, at, connector, kind, outcome, signal, player_id FROM history "
+                              "WHERE tenant_id = ?1 AND number < ?2 AND (?3 IS NULL OR connector = ?3) "
+                              "AND (?5 IS NULL OR signal = ?5) AND (?6 IS NULL OR outcome = ?6) "
+                              "AND (?7 IS NULL OR player_id = ?7) ORDER BY number DESC LIMIT ?4",
+                              tenant_id, query.before, query.connector, query.limit, query.signal,
+                              query.outcome, query.player_id),
+            take_history_entry);
     }
 
 private:
@@ -169,33 +149,24 @@ public:
 
     std::vector<ScheduledSignal> earliest(std::string_view tenant_id, bool broadcasts,
                                           std::int64_t limit) override {
-        std::vector<ScheduledSignal> found;
-        Rows rows = connection_.query(
-            "SELECT key, player, due_at, id, name, source, dedupe_key, received_at, occurred_at, expires_at, "
-            "evidence_hash, "
-            "reached, last_player FROM scheduled WHERE tenant_id = ? AND is_broadcast = ? ORDER BY due_at, "
-            "key LIMIT ?",
-            tenant_id, broadcasts ? 1 : 0, limit);
-        while (rows.next()) {
-            found.push_back({.key = rows.take_integer(),
-                             .player = rows.take_optional_integer(),
-                             .due_at_ms = rows.take_integer(),
-                             .signal = take_signal_content(rows),
-                             .reached = rows.take_integer(),
-                             .last_player = rows.take_optional_integer()});
-        }
-        return found;
+        return take_all(connection_.query("SELECT key, player, due_at, id, name, source, dedupe_key, "
+                                          "received_at, occurred_at, expires_at, "
+                                          "evidence_hash, "
+                                          "reached, last_player FROM scheduled WHERE tenant_id = ? AND "
+                                          "is_broadcast = ? ORDER BY due_at, "
+                                          "key LIMIT ?",
+                                          tenant_id, broadcasts ? 1 : 0, limit),
+                        take_scheduled);
     }
 
     std::vector<PlayerKey> player_keys(std::string_view tenant_id, PlayerKey after, PlayerKey through,
                                        std::int64_t limit) override {
-        std::vector<PlayerKey> keys;
         // The plus keeps SQLite from sorting the whole tenant for each page.
-        Rows rows = connection_.query(
-            "SELECT key FROM players WHERE key > ? AND key <= ? AND +tenant_id = ? ORDER BY key LIMIT ?",
-            after, through, tenant_id, limit);
-        while (rows.next()) keys.push_back(rows.take_integer());
-        return keys;
+        return take_all(
+            connection_.query(
+                "SELECT key FROM players WHERE key > ? AND key <= ? AND +tenant_id = ? ORDER BY key LIMIT ?",
+                after, through, tenant_id, limit),
+            take_key);
     }
 
     PlayerKey last_player_key() override { return connection_.integer("SELECT max(key) FROM players"); }

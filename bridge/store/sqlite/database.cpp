@@ -1,9 +1,12 @@
 #include "reality/bridge/store/sqlite/database.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <unistd.h>
 
+#include "reality/bridge/store/rows.hpp"
+#include "reality/bridge/store/sqlite/acknowledgement_log.hpp"
 #include "reality/bridge/store/sqlite/connector_tables.hpp"
 #include "reality/bridge/store/sqlite/listing_tables.hpp"
 #include "reality/bridge/store/sqlite/schema.hpp"
@@ -13,17 +16,11 @@
 namespace reality::sqlite {
 namespace {
 
-Capability take_capability(Rows& row) {
-    return {.hash = row.take_string(),
-            .player = row.take_integer(),
-            .issued_at_ms = row.take_optional_integer(),
-            .expires_at_ms = row.take_integer()};
-}
-
 // What spares the disk on the path of a proposal. No other process writes, so it is never stale.
 struct Memory {
     Memory(Connection& connection, std::int64_t index_window)
         : signals(connection, index_window),
+          acknowledgements(connection, index_window / 4),
           connectors(make_connector_tables(connection)),
           schedule(make_schedule_tables(connection)) {
         Rows rows = connection.query("SELECT tenant_id || '/' || revocation_id FROM revoked_tokens");
@@ -31,6 +28,7 @@ struct Memory {
     }
 
     SignalLog signals;
+    AcknowledgementLog acknowledgements;
     std::unique_ptr<ConnectorTables> connectors;
     std::unique_ptr<ScheduleTables> schedule;
     LruCache<Player> players{32768};
@@ -68,6 +66,7 @@ public:
     void begin() override { connection_.execute("BEGIN IMMEDIATE"); }
 
     void commit() override {
+        memory().acknowledgements.settle();
         memory().signals.settle();
         connection_.execute("COMMIT");
     }
@@ -75,6 +74,7 @@ public:
     void put_in_order() override {
         try {
             begin();
+            memory().acknowledgements.empty_window();
             memory().signals.empty_window();
             commit();
         } catch (const StorageError&) {
@@ -108,25 +108,17 @@ public:
         const std::string* scoped = memory().scoped_ids.find(std::to_string(key));
         const Player* cached = scoped ? memory().players.find(*scoped) : nullptr;
         if (cached && cached->key == key) return *cached;
-        Rows row = connection_.query(
-            "SELECT tenant_id, id, game_id, session_id, name, origin, created_at, revoked, acknowledged, "
-            "unacknowledged_broadcasts, pruned_through, restored_sequence FROM players WHERE key = ?",
-            key);
-        if (!row.next()) return std::nullopt;
-        return Player{.key = key,
-                      .tenant_id = row.take_string(),
-                      .id = row.take_string(),
-                      .game_id = row.take_string(),
-                      .session_id = row.take_string(),
-                      .name = row.take_optional_string(),
-                      .origin = row.take_optional_string(),
-                      .created_at_ms = row.take_integer(),
-                      .revoked = row.take_flag(),
-                      .acknowledged = row.take_integer(),
-                      .unacknowledged_broadcasts = row.take_integer(),
-                      .last_sequence = memory().signals.last_sequence(key),
-                      .pruned_through = row.take_integer(),
-                      .restored_sequence = row.take_optional_integer()};
+        auto player = take_first(
+            connection_.query(
+                "SELECT key, tenant_id, id, game_id, session_id, name, origin, created_at, revoked, "
+                "acknowledged, "
+                "unacknowledged_broadcasts, 0, pruned_through, restored_sequence FROM players WHERE key = ?",
+                key),
+            take_player);
+        if (!player) return std::nullopt;
+        player->last_sequence = memory().signals.last_sequence(key);
+        memory().acknowledgements.bring_up_to_date(*player);
+        return player;
     }
 
     std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
@@ -157,6 +149,7 @@ public:
     }
 
     void update_player(const Player& player) override {
+        memory().acknowledgements.close(player.key);
         connection_.execute(
             "UPDATE players SET name = ?, origin = ?, revoked = ?, acknowledged = ?, "
             "unacknowledged_broadcasts = ?, pruned_through = ?, restored_sequence = ? WHERE key = ?",
@@ -169,7 +162,13 @@ public:
         }
     }
 
+    void record_acknowledgement(const Player& player, const Capability& renewed) override {
+        memory().acknowledgements.append(player, renewed);
+        if (Player* cached = cached_player(player)) memory().acknowledgements.bring_up_to_date(*cached);
+    }
+
     void erase_player(const Player& player) override {
+        memory().acknowledgements.erase(player.key);
         memory().signals.erase(player.key);
         memory().players.erase(scoped_id(player.tenant_id, player.id));
         connection_.execute("DELETE FROM capabilities WHERE player = ?", player.key);
@@ -183,22 +182,26 @@ public:
     }
 
     std::optional<Capability> find_capability(std::string_view hash) override {
-        Rows row = connection_.query(
-            "SELECT hash, player, issued_at, expires_at FROM capabilities WHERE hash = ?", Blob{hash});
-        return row.next() ? std::optional(take_capability(row)) : std::nullopt;
+        auto capability = take_first(
+            connection_.query("SELECT hash, player, issued_at, expires_at FROM capabilities WHERE hash = ?",
+                              Blob{hash}),
+            take_capability);
+        if (capability) memory().acknowledgements.bring_up_to_date(*capability);
+        return capability;
     }
 
     std::vector<Capability> capabilities_of(PlayerKey player) override {
-        std::vector<Capability> capabilities;
-        Rows rows = connection_.query(
-            "SELECT hash, player, issued_at, expires_at FROM capabilities WHERE player = ? ORDER BY "
-            "expires_at",
-            player);
-        while (rows.next()) capabilities.push_back(take_capability(rows));
+        auto capabilities = take_all(
+            connection_.query("SELECT hash, player, issued_at, expires_at FROM capabilities WHERE player = ?",
+                              player),
+            take_capability);
+        for (Capability& capability : capabilities) memory().acknowledgements.bring_up_to_date(capability);
+        std::ranges::stable_sort(capabilities, {}, &Capability::expires_at_ms);
         return capabilities;
     }
 
     void put_capability(const Capability& capability) override {
+        memory().acknowledgements.close(capability.player);
         connection_.execute(
             "INSERT INTO capabilities VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET expires_at = "
             "excluded.expires_at",
@@ -210,22 +213,9 @@ public:
     }
 
     std::optional<PairingCode> find_pairing(std::string_view tenant_id, std::string_view code) override {
-        Rows row = connection_.query(
-            "SELECT expires_at, origin, claim_hash, is_link_code, confirmed, claimed, player, "
-            "capability_hash "
-            "FROM pairings WHERE tenant_id = ? AND code = ?",
-            tenant_id, code);
-        if (!row.next()) return std::nullopt;
-        return PairingCode{.tenant_id = std::string(tenant_id),
-                           .code = std::string(code),
-                           .expires_at_ms = row.take_integer(),
-                           .origin = row.take_optional_string(),
-                           .claim_hash = row.take_optional_string(),
-                           .is_link_code = row.take_flag(),
-                           .confirmed = row.take_flag(),
-                           .claimed = row.take_flag(),
-                           .player = row.take_optional_integer(),
-                           .capability_hash = row.take_optional_string()};
+        return take_first(
+            connection_.query("SELECT * FROM pairings WHERE tenant_id = ? AND code = ?", tenant_id, code),
+            take_pairing);
     }
 
     void put_pairing(const PairingCode& pairing) override {

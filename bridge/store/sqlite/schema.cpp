@@ -188,6 +188,17 @@ CREATE TABLE sender_keys (
     sender_key BLOB NOT NULL
 ) STRICT;
 )sql",
+    R"sql(
+-- A player's last row here overrides its own row and its capability's: acknowledgement_log.hpp says why.
+CREATE TABLE acknowledgements (
+    position                  INTEGER PRIMARY KEY,
+    player                    INTEGER NOT NULL,
+    capability_hash           BLOB,  -- null, like the rest, once those rows hold the truth again
+    expires_at                INTEGER,
+    acknowledged              INTEGER,
+    unacknowledged_broadcasts INTEGER
+) STRICT;
+)sql",
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "reality/bridge/store/checksum.hpp"
-#include "reality/bridge/store/signal_row.hpp"
+#include "reality/bridge/store/rows.hpp"
 #include "reality/bridge/store/tables.hpp"
 #include "reality/codec/text/encoding.hpp"
 

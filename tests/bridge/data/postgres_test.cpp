@@ -124,6 +124,35 @@ TEST_CASE("a store moves to PostgreSQL and back with every table and its damage"
     }
 }
 
+TEST_CASE("an acknowledgement and its renewal just before a kill are merged and moved") {
+    TestBridge guest({.init_flags = {"--tenant=guest"}});
+    const PairedPlayer ada = guest.pair();
+    guest.fill(ada, 3);
+    REQUIRE(guest.acknowledge(ada, 2).status == 204);
+    guest.daemon().kill();
+    REQUIRE(
+        sqlite::Connection(guest.files() / "reality.sqlite").integer("SELECT acknowledged FROM players") ==
+        0);
+    const Json expected = parse_json(done(guest.command({"tenant", "export"})));
+    REQUIRE(expected["acks"].as_array().at(0)["through"] == 2);
+    const auto check_export_from = [&](const std::string& store) {
+        const Json exported = parse_json(done(guest.command({"tenant", "export", "--store=" + store})));
+        CHECK(exported["acks"] == expected["acks"]);
+        CHECK(exported["players"] == expected["players"]);
+    };
+
+    const std::string backup = guest.files() / "saved.backup";
+    done(guest.command({"backup", "--out=" + backup}));
+    TestBridge host;
+    host.stop();
+    done(host.command({"restore", "--mode=merge", "--from=" + backup}));
+    check_export_from("sqlite:" + host.files() / "reality.sqlite");
+
+    const std::string url = fresh_postgres_database();
+    done(guest.command({"migrate", "--from=sqlite", "--to=" + url}));
+    check_export_from(url);
+}
+
 TEST_CASE("a last signal that PostgreSQL has lost keeps its number in SQLite") {
     const std::string url = fresh_postgres_database();
     TestBridge bridge({.store = url});

@@ -1,0 +1,92 @@
+#include "reality/bridge/store/sqlite/acknowledgement_log.hpp"
+
+namespace reality::sqlite {
+
+AcknowledgementLog::AcknowledgementLog(Connection& connection, std::int64_t window)
+    : connection_(connection),
+      window_(window),
+      dropped_through_(connection.integer("SELECT min(position) - 1 FROM acknowledgements")),
+      last_position_(dropped_through_) {
+    Rows rows = connection_.query(
+        "SELECT position, player, capability_hash, expires_at, acknowledged, unacknowledged_broadcasts "
+        "FROM acknowledgements ORDER BY position");
+    while (rows.next()) {
+        last_position_ = rows.take_integer();
+        const PlayerKey player = rows.take_integer();
+        if (auto hash = rows.take_optional_string()) {
+            latest_[player] = {last_position_, std::move(*hash), rows.take_integer(), rows.take_integer(),
+                               rows.take_integer()};
+        } else {
+            latest_.erase(player);
+        }
+    }
+}
+
+void AcknowledgementLog::append(const Player& player, const Capability& renewed) {
+    Entry& entry = latest_[player.key];
+    // This one does not replace the renewal of another device.
+    if (entry.position != 0 && entry.capability_hash != renewed.hash) copy_into_rows(player.key, entry);
+    entry = {++last_position_, renewed.hash, renewed.expires_at_ms, player.acknowledged,
+             player.unacknowledged_broadcasts};
+    connection_.execute("INSERT INTO acknowledgements VALUES (?, ?, ?, ?, ?, ?)", entry.position, player.key,
+                        Blob{entry.capability_hash}, entry.expires_at_ms, entry.acknowledged,
+                        entry.unacknowledged_broadcasts);
+}
+
+void AcknowledgementLog::bring_up_to_date(Player& player) const {
+    const auto found = latest_.find(player.key);
+    if (found == latest_.end()) return;
+    player.acknowledged = found->second.acknowledged;
+    player.unacknowledged_broadcasts = found->second.unacknowledged_broadcasts;
+}
+
+void AcknowledgementLog::bring_up_to_date(Capability& capability) const {
+    const auto found = latest_.find(capability.player);
+    if (found != latest_.end() && found->second.capability_hash == capability.hash)
+        capability.expires_at_ms = found->second.expires_at_ms;
+}
+
+void AcknowledgementLog::close(PlayerKey player) {
+    const auto open = latest_.extract(player);
+    if (!open) return;
+    copy_into_rows(player, open.mapped());
+    connection_.execute("INSERT INTO acknowledgements (position, player) VALUES (?, ?)", ++last_position_,
+                        player);
+}
+
+void AcknowledgementLog::erase(PlayerKey player) {
+    latest_.erase(player);
+    connection_.execute("DELETE FROM acknowledgements WHERE player = ?", player);
+}
+
+void AcknowledgementLog::settle() {
+    // In steps of a few pages, so that most commits leave the old end of the table alone.
+    const std::int64_t window_start = last_position_ - window_;
+    if (window_start - dropped_through_ > window_ / 128) drop_through(window_start);
+}
+
+void AcknowledgementLog::empty_window() {
+    drop_through(last_position_);
+}
+
+void AcknowledgementLog::copy_into_rows(PlayerKey player, const Entry& entry) {
+    connection_.execute("UPDATE players SET acknowledged = ?, unacknowledged_broadcasts = ? WHERE key = ?",
+                        entry.acknowledged, entry.unacknowledged_broadcasts, player);
+    connection_.execute("UPDATE capabilities SET expires_at = ? WHERE hash = ?", entry.expires_at_ms,
+                        Blob{entry.capability_hash});
+}
+
+void AcknowledgementLog::drop_through(std::int64_t position) {
+    for (Rows leaving =
+             connection_.query("SELECT player FROM acknowledgements WHERE position <= ?", position);
+         leaving.next();) {
+        const auto found = latest_.find(leaving.take_integer());
+        if (found == latest_.end() || found->second.position > position) continue;
+        copy_into_rows(found->first, found->second);
+        latest_.erase(found);
+    }
+    connection_.execute("DELETE FROM acknowledgements WHERE position <= ?", position);
+    dropped_through_ = position;
+}
+
+}  // namespace reality::sqlite
