@@ -20,7 +20,7 @@ public:
         run_load(nats_.address(), nats_publications_, plan_.warm_up());
         run_load(nchan_.address(), nchan_publications_, plan_.warm_up());
         run_load(redis_.address(), appends_, plan_.warm_up());
-        run_load(bridge_.address(), stock_.proposals, plan_.warm_up());
+        reach_steady_state(plan_, bridge_.address(), stock_.proposals);
         for (std::size_t round = 0; round < plan_.rounds; ++round) {
             add_peer_rounds();
             add_round(singles_, run_load(bridge_.address(), stock_.proposals, plan_.round));

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "reality/config/cli/command_line.hpp"
 #include "reality/tools/bench/parts.hpp"
 
@@ -9,30 +11,47 @@ constexpr double target_grown_rate_ratio = 0.7;
 /// Up to this ratio, a cost counts as level.
 constexpr double level_ratio = 1.5;
 
-/// The rounds on a store of one size, each with a new daemon.
+/// The rounds on a store of one size.
 struct StoreRounds {
-    explicit StoreRounds(Stock& measured)
-        : stock(measured), singles{count_text(stock.proposals.sent()) + " stored"} {}
-
-    void add(const Plan& plan) {
-        const std::int64_t start_us = steady_clock_us();
-        RunningServer bridge(stock.setup);
-        fetch_json(bridge.address(), "/healthz");
-        start_up_ms.push_back(static_cast<double>(steady_clock_us() - start_us) / 1e3);
-        run_load(bridge.address(), stock.proposals, plan.warm_up());
-        add_round(singles, run_load(bridge.address(), stock.proposals, plan.round));
-        megabytes.push_back(static_cast<double>(resident_bytes(bridge.address().pid)) / 1e6);
-        bridge.stop();
+    StoreRounds(const Plan& plan, Stock& measured)
+        : stock(measured), singles{count_text(stock.proposals.sent()) + " stored"} {
+        reach_steady_state(plan, bridge->address(), stock.proposals);
     }
+
+    void add_load(const Plan& plan) {
+        add_round(singles, run_load(bridge->address(), stock.proposals, plan.round));
+        megabytes.push_back(static_cast<double>(resident_bytes(bridge->address().pid)) / 1e6);
+    }
+
+    /// Nothing is indexed between these, so each finds as much to read again as a kill under load leaves.
+    void add_start_after_kill() {
+        bridge->kill();
+        after_kill_ms.push_back(time_start());
+    }
+
+    void add_start_after_stop() {
+        bridge->stop();
+        after_stop_ms.push_back(time_start());
+    }
+
+    double time_start() {
+        const std::int64_t start_us = steady_clock_us();
+        bridge = std::make_unique<RunningServer>(stock.setup);
+        fetch_json(bridge->address(), "/healthz");
+        return static_cast<double>(steady_clock_us() - start_us) / 1e3;
+    }
+
     TableRow row() const {
         return {singles.name, with_spread(singles.rates(), 0), with_spread(megabytes, 1),
-                with_spread(start_up_ms, 0)};
+                with_spread(after_stop_ms, 0), with_spread(after_kill_ms, 0)};
     }
 
     Stock& stock;
+    std::unique_ptr<RunningServer> bridge = std::make_unique<RunningServer>(stock.setup);
     Series singles;
     std::vector<double> megabytes;
-    std::vector<double> start_up_ms;
+    std::vector<double> after_stop_ms;
+    std::vector<double> after_kill_ms;
 };
 
 }  // namespace
@@ -44,20 +63,27 @@ void measure_growth(const Plan& plan, Stock& stock) {
     store_signals(filling.address(), grown.proposals, plan.stored * (growth_factor - 1));
     filling.stop();
 
-    StoreRounds before(stock);
-    StoreRounds after(grown);
-    for (std::size_t round = 0; round < plan.rounds; ++round) {
-        before.add(plan);
-        after.add(plan);
-    }
+    StoreRounds before(plan, stock);
+    StoreRounds after(plan, grown);
+    const auto in_turns = [&](const auto& add) {
+        for (std::size_t round = 0; round < plan.rounds; ++round) {
+            add(before);
+            add(after);
+        }
+    };
+    in_turns([&](StoreRounds& rounds) { rounds.add_load(plan); });
+    in_turns([](StoreRounds& rounds) { rounds.add_start_after_kill(); });
+    in_turns([](StoreRounds& rounds) { rounds.add_start_after_stop(); });
+    before.bridge->stop();
+    after.bridge->stop();
     grown.proposals.check_sequences();
 
-    print_method(plan, "Each starts a daemon, times its first answer, and loads it for " +
-                           count_text(plan.round.duration_ms) + " ms.");
-    print_line(
-        markdown_table({{"Signals at first", "Single proposals a second", "MB after the load", "Start-up ms"},
-                        before.row(),
-                        after.row()}));
+    print_method(plan, "Loads last " + count_text(plan.round.duration_ms) +
+                           " ms. A start is timed until its first answer.");
+    print_line(markdown_table({{"Signals at first", "Single proposals a second", "MB under load",
+                                "Start-up ms", "After kill -9, ms"},
+                               before.row(),
+                               after.row()}));
     const bool is_full_size = plan.stored >= target_stored;
     const std::vector<double> rates = ratios_of(after.singles.rates(), before.singles.rates());
     print_target("Rate when grown: " + with_spread(rates, 2) + " times; target at least " +
@@ -69,7 +95,8 @@ void measure_growth(const Plan& plan, Stock& stock) {
                      is_full_size, median(ratios) <= level_ratio);
     };
     judge_level("Memory", ratios_of(after.megabytes, before.megabytes));
-    judge_level("Start-up time", ratios_of(after.start_up_ms, before.start_up_ms));
+    judge_level("Start-up time", ratios_of(after.after_stop_ms, before.after_stop_ms));
+    judge_level("Recovery time", ratios_of(after.after_kill_ms, before.after_kill_ms));
 }
 
 }  // namespace reality::bench

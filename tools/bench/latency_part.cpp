@@ -110,7 +110,6 @@ void measure_open_loop(const Plan& plan, Stock& stock, const Server& bridge) {
     Proposals& proposals = stock.proposals;
     const std::size_t rate_rounds = std::min<std::size_t>(plan.rounds, 3);
     Series top{"Top rate"};
-    run_load(bridge, proposals, plan.warm_up());
     while (top.rounds.size() < rate_rounds) add_round(top, run_load(bridge, proposals, plan.round));
 
     proposals.set_recipients(plan.listeners());
@@ -151,6 +150,7 @@ void measure_latency(const Plan& plan, Stock& stock) {
     print_line("\nFrom a proposal to its stream, beside nchan on " +
                version_of(plan.nginx_program, stock.folder.path(), "-v"));
     RunningServer bridge(stock.setup);
+    reach_steady_state(plan, bridge.address(), stock.proposals);
     measure_light_load(plan, stock, bridge.address());
     wait_for_no_streams(bridge.address());
     measure_open_loop(plan, stock, bridge.address());

@@ -60,4 +60,10 @@ void store_signals(const Server& bridge, Proposals& proposals, std::size_t count
                figure(static_cast<double>(steady_clock_us() - start_us) / 1e6, 1) + " s");
 }
 
+void reach_steady_state(const Plan& plan, const Server& bridge, Proposals& proposals) {
+    constexpr std::size_t two_index_windows = 262'144;
+    store_signals(bridge, proposals, std::min(plan.stored, two_index_windows));
+    run_load(bridge, proposals, plan.warm_up());
+}
+
 }  // namespace reality::bench

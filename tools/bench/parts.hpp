@@ -67,5 +67,7 @@ void print_method(const Plan& plan, const std::string& details);
 
 /// Fills the store in large batches, and says how long that took.
 void store_signals(const Server& bridge, Proposals& proposals, std::size_t count);
+/// A daemon that has just started has no indexing to do yet, and would look faster than it stays.
+void reach_steady_state(const Plan& plan, const Server& bridge, Proposals& proposals);
 
 }  // namespace reality::bench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <csignal>
+
 #include "reality/codec/json/json.hpp"
 #include "reality/tools/bench/host.hpp"
 #include "reality/tools/bench/load.hpp"
@@ -43,6 +45,7 @@ public:
 
     Server address() const { return {process_.pid(), port_}; }
     void stop() { process_.stop(); }
+    void kill() { process_.end_with(SIGKILL); }
 
 private:
     int port_ = 0;

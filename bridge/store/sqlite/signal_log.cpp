@@ -178,6 +178,12 @@ void SignalLog::erase(PlayerKey player) {
 }
 
 void SignalLog::settle() {
+    // Memory holds half a round's entries on average, so a round ends a little before the window does.
+    while (entries_held_ > window_ * 7 / 16) {
+        const auto next = sweep_.upper_bound(last_swept_);
+        last_swept_ = next == sweep_.end() ? *sweep_.begin() : *next;
+        index(last_swept_);
+    }
     const std::int64_t window_start = last_position_ - window_;
     while (!oldest_first_.empty() && oldest_first_.begin()->first <= window_start)
         index(oldest_first_.begin()->second);
@@ -197,7 +203,11 @@ void SignalLog::empty_window() {
 
 std::size_t SignalLog::remember(PlayerKey player, const Entry& entry) {
     auto& entries = recent_[player];
-    if (entries.empty()) oldest_first_.emplace_hint(oldest_first_.end(), entry.position, player);
+    if (entries.empty()) {
+        oldest_first_.emplace_hint(oldest_first_.end(), entry.position, player);
+        sweep_.insert(player);
+    }
+    ++entries_held_;
     entries.push_back(entry);
     return entries.size();
 }
@@ -212,6 +222,8 @@ void SignalLog::index(PlayerKey player) {
     const auto entries = recent_.extract(player);
     if (!entries) return;
     oldest_first_.erase(entries.mapped().front().position);
+    sweep_.erase(player);
+    entries_held_ -= std::ssize(entries.mapped());
     for (const Entry& entry : entries.mapped()) {
         // OR IGNORE: a row damaged into a twin of another must not fail every commit from then on.
         connection_.execute("INSERT OR IGNORE INTO signals_by_sequence VALUES (?, ?, ?)", player,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "reality/bridge/store/records.hpp"
@@ -11,9 +12,10 @@ namespace reality::sqlite {
 /// The signals, and the two ways of finding them: by sequence and by dedupe key.
 ///
 /// An index that followed every insert would rewrite two scattered pages per signal, which costs far
-/// more than all else. So a commit only appends rows. The newest of them are indexed in memory, and each
-/// player's entries go to disk together, onto the same few pages, when the oldest leaves the window.
-/// The rows themselves are always durable, and opening the log reads the window again.
+/// more than all else. So a commit only appends rows, and the newest of them are indexed in memory. A sweep
+/// goes round the players and writes each one's entries together, onto pages that its neighbours share. It
+/// keeps pace with the arrivals, so that all commits bear a like share, and no entry stays longer than the
+/// window. The rows themselves are always durable, and opening the log reads the window again.
 class SignalLog {
 public:
     static constexpr std::int64_t window_default = 131072;
@@ -32,7 +34,7 @@ public:
     void append(PlayerKey player, StoredSignal signal);
     void flush();
     void erase(PlayerKey player);
-    /// Indexes what has left the window. Call it before each commit.
+    /// Moves the sweep on, and indexes what has left the window. Call it before each commit.
     void settle();
     /// Indexes everything, so that opening has nothing to read again.
     void empty_window();
@@ -70,6 +72,10 @@ private:
     std::unordered_map<PlayerKey, std::vector<Entry>> recent_;
     /// The players in `recent_`, by the position of their first entry.
     std::map<std::int64_t, PlayerKey> oldest_first_;
+    /// The same players, in the order of the indexes.
+    std::set<PlayerKey> sweep_;
+    PlayerKey last_swept_ = 0;
+    std::int64_t entries_held_ = 0;
 };
 
 }  // namespace reality::sqlite
