@@ -3,15 +3,12 @@
 namespace reality::sqlite {
 
 AcknowledgementLog::AcknowledgementLog(Connection& connection, std::int64_t window)
-    : connection_(connection),
-      window_(window),
-      dropped_through_(connection.integer("SELECT min(position) - 1 FROM acknowledgements")),
-      last_position_(dropped_through_) {
+    : connection_(connection), window_(window) {
     Rows rows = connection_.query(
         "SELECT position, player, capability_hash, expires_at, acknowledged, unacknowledged_broadcasts "
         "FROM acknowledgements ORDER BY position");
     while (rows.next()) {
-        last_position_ = rows.take_integer();
+        last_position_ = rows.take_position();
         const PlayerKey player = rows.take_integer();
         if (auto hash = rows.take_optional_string()) {
             latest_[player] = {last_position_, std::move(*hash), rows.take_integer(), rows.take_integer(),

@@ -37,6 +37,12 @@ std::int64_t Rows::take_integer() {
     return sqlite3_column_int64(statement_, column_++);
 }
 
+std::int64_t Rows::take_position() {
+    const std::int64_t position = take_integer();
+    if (position >= 0 && position <= INT64_MAX / 2) return position;
+    throw StorageError("is damaged: a log has a row at position " + std::to_string(position));
+}
+
 std::string Rows::take_string() {
     const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column_));
     const auto size = static_cast<std::size_t>(sqlite3_column_bytes(statement_, column_++));

@@ -34,6 +34,8 @@ public:
     bool next();
 
     std::int64_t take_integer();
+    /// A place in a log, from which we count on. Refuses one that damage has put near an overflow.
+    std::int64_t take_position();
     bool take_flag() { return take_integer() != 0; }
     /// Text or bytes.
     std::string take_string();

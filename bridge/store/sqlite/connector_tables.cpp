@@ -3,6 +3,7 @@
 #include <map>
 
 #include "reality/bridge/store/rows.hpp"
+#include "reality/bridge/store/tables.hpp"
 
 namespace reality::sqlite {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 class SqliteConnectorTables final : public ConnectorTables {
 public:
     explicit SqliteConnectorTables(Connection& connection)
-        : connection_(connection), hashing_key_(connection.text("SELECT sender_key FROM store").value()) {
+        : connection_(connection),
+          hashing_key_(connection.text("SELECT sender_key FROM store").value_or("")) {
+        if (hashing_key_.empty()) throw StorageError("the table \"store\" has lost its sender key");
         Rows rows = connection.query("SELECT tenant_id, sender_key FROM sender_keys");
         while (rows.next()) {
             const std::string tenant_id = rows.take_string();

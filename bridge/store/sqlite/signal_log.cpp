@@ -20,7 +20,7 @@ SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(
     Rows store = connection_.query("SELECT hash_key, indexed_through FROM store");
     if (!store.next()) throw StorageError("the table \"store\" has lost its row");
     hash_key_ = store.take_string();
-    last_position_ = indexed_through_ = store.take_integer();
+    last_position_ = indexed_through_ = store.take_position();
     has_pruned_keys_ = connection_.integer("SELECT 1 FROM pruned_keys LIMIT 1") != 0;
 
     std::unordered_map<PlayerKey, std::int64_t> last_indexed;
@@ -28,7 +28,7 @@ SignalLog::SignalLog(Connection& connection, std::int64_t window) : connection_(
         "SELECT position, player, sequence, dedupe_key FROM signals WHERE position > ? ORDER BY position",
         indexed_through_);
     while (rows.next()) {
-        last_position_ = rows.take_integer();
+        last_position_ = rows.take_position();
         const PlayerKey player = rows.take_integer();
         const std::int64_t sequence = rows.take_integer();
         const auto [known, is_new] = last_indexed.try_emplace(player);
