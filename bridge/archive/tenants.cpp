@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "reality/codec/json/write.hpp"
 
@@ -43,6 +44,15 @@ constexpr std::int64_t missing_in_a_row_max = 100'000;
 [[noreturn]] void refuse_numbering(const Player& player) {
     throw Error("is damaged: the numbering of player " + in_quotes(player.id) + " jumps to " +
                 std::to_string(player.last_sequence));
+}
+
+// A damaged index can lead to one row twice, or to a row of another range.
+void check_order(const Player& player, const std::vector<StoredSignal>& signals, std::int64_t after,
+                 std::int64_t through) {
+    for (const StoredSignal& signal : signals) {
+        if (signal.sequence <= std::exchange(after, signal.sequence) || signal.sequence > through)
+            throw Error("is damaged: the signals of player " + in_quotes(player.id) + " are out of order");
+    }
 }
 
 // How far the sequences above `after` were passed over or pruned, and so have no signal.
@@ -90,6 +100,8 @@ void for_each_player(Tables& tables, std::string_view tenant_id,
 }
 
 void check_numbering(const Player& player) {
+    // Key 0 stands for no player, so a walk from one player to the next would come back to it for ever.
+    if (player.key == 0) throw Error("is damaged: player " + in_quotes(player.id) + " has no key");
     if (player.last_sequence < 0 || player.last_sequence > safe_integer_max) refuse_numbering(player);
 }
 
@@ -100,6 +112,7 @@ void for_each_range(
     for (std::int64_t after = 0, accounted_for = 0; after < player.last_sequence;) {
         const std::int64_t through = std::min(after + range_sequences, player.last_sequence);
         const auto signals = tables.read_signals(player.key, after, through);
+        check_order(player, signals, after, through);
         visit(after, through, signals);
         after =
             signals.empty() && through < player.last_sequence ? end_of_gap(tables, player, through) : through;
@@ -157,6 +170,8 @@ void add_tenants(sqlite::StoreFile& target, const std::string& source_path, cons
     for (auto player = source->player_after(0); player; player = source->player_after(player->key)) {
         Player added = *player;
         added.key += shift;
+        if (const auto copied = target.find_player(added.key); !copied || copied->last_sequence != 0)
+            throw Error("the store is damaged: it has signals or gaps that belong to no player");
         // Through the tables, which know of acknowledgements that the rows do not show yet.
         target.update_player(added);
         for (Capability& capability : source->capabilities_of(player->key)) {

@@ -13,7 +13,7 @@ std::vector<std::string> tenants_in(postgres::Connection& store);
 void for_each_player(Tables& tables, std::string_view tenant_id,
                      const std::function<void(const Player&)>& visit);
 
-/// Throws `Error` for a last sequence that no signal can have.
+/// Throws `Error` for a key or a last sequence that no player can have.
 void check_numbering(const Player& player);
 
 /// Visits the player's sequence in ranges of bounded size, each with the signals that it holds. Most of a
