@@ -46,7 +46,7 @@ constexpr std::int64_t missing_in_a_row_max = 100'000;
                 std::to_string(player.last_sequence));
 }
 
-// A damaged index can lead to one row twice, or to a row of another range.
+// Damage can shuffle the rows that are not indexed yet.
 void check_order(const Player& player, const std::vector<StoredSignal>& signals, std::int64_t after,
                  std::int64_t through) {
     for (const StoredSignal& signal : signals) {

@@ -157,7 +157,8 @@ TEST_CASE("a damaged signal is delivered as a filler that every client skips") {
     const Player player = books.pair();
     for (const char* key : {"a", "b", "c"}) books.propose(player, key);
     books.edit_by_hand(GENERATE("UPDATE signals SET name = 'door' WHERE sequence = 2",
-                                "DELETE FROM signals WHERE sequence = 2"));
+                                "DELETE FROM signals WHERE sequence = 2",
+                                "INSERT INTO signals_by_sequence VALUES (1, 1, 1), (1, 2, 1)"));
     books.reopen();
 
     const auto delivered = books.delivered_to(player);

@@ -66,18 +66,23 @@ std::optional<StoredSignal> SignalLog::find(PlayerKey player, std::string_view d
 
 std::vector<StoredSignal> SignalLog::read(PlayerKey player, std::int64_t after, std::int64_t through) {
     std::vector<StoredSignal> signals;
-    const auto add = [&](std::int64_t position) {
+    const auto add = [&](std::int64_t position, std::int64_t sequence) {
         auto row = row_at(position);
-        if (row && row->checksum == signal_checksum(hash_key_, player, row->signal))
+        if (row && row->signal.sequence == sequence &&
+            row->checksum == signal_checksum(hash_key_, player, row->signal))
             signals.push_back(std::move(row->signal));
     };
     Rows indexed = connection_.query(
-        "SELECT position FROM signals_by_sequence WHERE player = ? AND sequence > ? AND sequence <= ? ORDER "
-        "BY sequence",
+        "SELECT position, sequence FROM signals_by_sequence WHERE player = ? AND sequence > ? AND sequence "
+        "<= ? "
+        "ORDER BY sequence",
         player, after, through);
-    while (indexed.next()) add(indexed.take_integer());
+    while (indexed.next()) {
+        const std::int64_t position = indexed.take_integer();
+        add(position, indexed.take_integer());
+    }
     for (const Entry& entry : recent_entries(player)) {
-        if (entry.sequence > after && entry.sequence <= through) add(entry.position);
+        if (entry.sequence > after && entry.sequence <= through) add(entry.position, entry.sequence);
     }
     return signals;
 }
