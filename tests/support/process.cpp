@@ -1,5 +1,6 @@
 #include "reality/tests/support/process.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <utility>
@@ -11,6 +12,7 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/tests/support/memory_cap.hpp"
 
 namespace reality::test {
 namespace {
@@ -22,6 +24,13 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings, char** fol
     while (followed_by && *followed_by) pointers.push_back(*followed_by++);
     pointers.push_back(nullptr);
     return pointers;
+}
+
+// Perhaps through `env` or the like. The benchmark starts other people's servers.
+bool starts_ours(const std::vector<std::string>& command) {
+    return std::ranges::any_of(command, [](std::string_view word) {
+        return word.starts_with(REALITY_PROGRAM_DIR "/reality-") && !word.ends_with("-bench");
+    });
 }
 
 }  // namespace
@@ -51,6 +60,7 @@ Process::Process(const std::vector<std::string>& command, const std::vector<std:
     if (pid_ == 0) {
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
         std::signal(SIGPIPE, SIG_DFL);
+        cap_memory_as(starts_ours(command) ? Program::ours : Program::foreign);
         ::dup2(input[0], STDIN_FILENO);
         ::dup2(::open(output_path.c_str(), O_WRONLY | O_APPEND), STDOUT_FILENO);
         ::dup2(::open(errors_path.c_str(), O_WRONLY | O_APPEND), STDERR_FILENO);

@@ -7,6 +7,7 @@
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/tests/support/memory_cap.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): this runs before main, when no other thread exists.
 extern "C" [[gnu::constructor]] void prepare_test_process() {
@@ -14,6 +15,7 @@ extern "C" [[gnu::constructor]] void prepare_test_process() {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);   // Or a forked child might print it again.
     ::setenv("RC_PARAMS", "seed=20260101", 0);  // Property tests repeat, unless a seed is given.
     ::setenv("no_proxy", "*", 1);               // Test traffic stays on loopback.
+    reality::test::cap_memory_as(reality::test::Program::test);
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "reality/codec/system/system.hpp"
@@ -173,4 +174,13 @@ TEST_CASE("one small signal passes through a default nginx at once") {
 }
 
 }  // namespace
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_CASE("the daemons of all these tests run under a memory cap") {
+    TestBridge bridge;
+    rlimit data{};
+    REQUIRE(::prlimit(bridge.daemon().pid(), RLIMIT_DATA, nullptr, &data) == 0);
+    CHECK(data.rlim_cur <= 256 << 20);
+}
+#endif
+
 }  // namespace reality::test
