@@ -67,7 +67,7 @@ TEST_CASE("acknowledgements and renewals hold through other writes and rollbacks
     const std::int64_t window = seed % 2 == 0 ? 16 : 1024;
     auto store = sqlite::open_database(folder / "store", window);
     std::vector<Account> committed;
-    while (committed.size() < 3 * seed)
+    while (committed.size() < std::size_t{3} * seed)
         committed.push_back(open_account(*store, std::to_string(committed.size())));
 
     for (int round = 0; round < 120; ++round) {
