@@ -12,7 +12,7 @@ namespace reality {
 namespace {
 
 constexpr std::size_t ssh_password_bytes_max = 64;
-constexpr int ssh_key_offers_max = 64;
+constexpr int ssh_unknown_keys_max = 64;
 // The handshake and the keys offered do not count against `bytesPerSecond`.
 constexpr std::uint64_t ssh_handshake_bytes = 65'536;
 constexpr std::int64_t ssh_poll_slice_ms = 250;
@@ -156,9 +156,12 @@ private:
 
     // An agent offers every key that it holds, unasked, so an unknown one is no miss.
     bool try_key(ssh_key key, char signature_state) {
-        if (++key_offers_ > ssh_key_offers_max) return false;
+        if (unknown_keys_ >= ssh_unknown_keys_max) return false;
         const auto listed = keys_.find(ssh_fingerprint(key));
-        if (listed == keys_.end()) return false;
+        if (listed == keys_.end()) {
+            ++unknown_keys_;
+            return false;
+        }
         // Without a signature the client only asks whether the key would do.
         if (signature_state == SSH_PUBLICKEY_STATE_NONE) return true;
         return signature_state == SSH_PUBLICKEY_STATE_VALID &&
@@ -229,7 +232,7 @@ private:
     std::optional<Login> login_;
     std::int64_t logged_in_ms_ = INT64_MIN;
     int misses_ = 0;
-    int key_offers_ = 0;
+    int unknown_keys_ = 0;
 
     /// The session owns it.
     ssh_channel channel_ = nullptr;

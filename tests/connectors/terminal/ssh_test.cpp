@@ -62,6 +62,21 @@ TEST_CASE("a listed key logs in and unknown keys cost no try") {
     CHECK_CONTAINS(ssh_failure(stage.ssh(stage.link_code())), "Too many wrong codes");
 }
 
+TEST_CASE("ssh looks at 64 keys of one connection and no more") {
+    TerminalStage stage("ssh", Running::alone);
+    const std::string listed = make_ssh_key(stage.files, "listed");
+    const JsonObject entry{{"key", stage.files.read("listed.pub")}, {"playerId", stage.device().player().id}};
+    stage.start_source({{"keys", JsonArray{entry}}});
+    Words flags{"-tt"};
+    for (int i = 0; i < 64; ++i)
+        flags.push_back("-i" + make_ssh_key(stage.files, "other" + std::to_string(i)));
+    flags.push_back("-i" + listed);
+    CHECK_CONTAINS(ssh_failure(stage.ssh("AAAAAAAA", flags)), "unknown, used or expired");
+
+    flags.erase(flags.begin() + 1);
+    stage.ssh("AAAAAAAA", flags)->enter("open door", "The bolt slides back.");
+}
+
 TEST_CASE("ssh offers no exec or subsystem or forwarding") {
     TerminalStage stage("ssh", Running::alone, {{"limits", JsonObject{{"perAddress", 20}}}});
     const std::string word = stage.ssh(stage.link_code())->resume_word();
