@@ -100,6 +100,16 @@ TEST_CASE("a bucket refills evenly up to its size") {
     CHECK((buckets.take("a", 900'000) && buckets.take("a", 900'000) && !buckets.take("a", 900'000)));
 }
 
+TEST_CASE("past 50000 addresses the least recently seen starts afresh") {
+    TokenBuckets buckets(60'000);
+    buckets.set_size(1);
+    for (int address = 0; address < 50'000; ++address) buckets.take(std::to_string(address), 0);
+    CHECK_FALSE(buckets.take("0", 0));
+    CHECK(buckets.take("one more", 0));
+    CHECK_FALSE(buckets.take("0", 0));
+    CHECK(buckets.take("1", 0));
+}
+
 TEST_CASE("a quota slides over sixty seconds") {
     MinuteQuota quota;
     quota.count("a", 0);

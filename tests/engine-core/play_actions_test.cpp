@@ -160,6 +160,19 @@ TEST_CASE("a guided list and the signals that arrive meanwhile survive a save") 
     CHECK(manor.saved("/guided") == "absent");
 }
 
+TEST_CASE("signals whose guides pile up are busy until the player catches up") {
+    Manor manor(on_go("[" + look_guide + R"(, {"inc": "looks"}])", verbs), {.answers_questions = true});
+    int held = 0;
+    while (held < 2000 && manor.engine.receive(numbered(held + 1, "go")).outcome == Outcome::applied) ++held;
+    REQUIRE(held <= 513);
+    CHECK(manor.engine.receive(numbered(held + 1, "go")).outcome == Outcome::busy);
+
+    manor.reload();
+    while (manor.engine.guide()) manor.engine.act({"look", "puss"});
+    CHECK(manor.saved("/flags/looks") == std::to_string(held));
+    CHECK(manor.engine.receive(numbered(held + 1, "go")).outcome == Outcome::applied);
+}
+
 TEST_CASE("a failure after a guide leaves the guide waiting") {
     Manor manor(on_go("[" + look_guide + R"(, {"set": "a"}, {"goto": "cellar"}])", verbs),
                 {.answers_questions = true});

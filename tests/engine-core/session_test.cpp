@@ -199,6 +199,19 @@ TEST_CASE("a session rolls over at 500 entries and at a relink into sessions tha
     CHECK(Manor("{}").engine.session() == nullptr);
 }
 
+TEST_CASE("a session with too many events drops its journal and still replays") {
+    const std::vector<std::string> steps(4000, R"({"inc": "n"})");
+    Manor manor(on_go("[" + join(steps, ",") + "]"), {.records_session = true});
+    manor.go();
+    manor.go();
+    CHECK(manor.engine.session()->journal.has_value());
+    CHECK(manor.go().events.size() >= steps.size());
+    const Session session = through_a_file(*manor.engine.session());
+    CHECK(session.journal_truncated);
+    CHECK_FALSE(session.journal.has_value());
+    CHECK(differences(replay_session(manor.game, session)).empty());
+}
+
 TEST_CASE("a replay says what differs") {
     const Game game = read_game(manor_json(R"({"scripts": [{"id": "walker", "route": {}}]})"));
     const auto replayed = [&](const std::string& entries, const std::string& others = "") {

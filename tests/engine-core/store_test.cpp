@@ -151,6 +151,16 @@ TEST_CASE("a cut or empty save is reported and kept") {
     CHECK_FALSE(store.read().value().warning);
 }
 
+TEST_CASE("past 100 damaged copies the damaged save is left where it is") {
+    const TempDir folder;
+    for (int number = 1; number <= 100; ++number) folder.write("save.damaged-" + std::to_string(number), "{");
+    folder.write("save.previous", save_of("one"));
+    FileSaveStore store(folder.write("save", "{\"na"));
+    CHECK_CONTAINS(error_of([&] { store.read(); }), "100 damaged copies are already kept");
+    CHECK_CONTAINS(error_of([&] { store.write(save_of("two")); }), "100 damaged copies are already kept");
+    CHECK(folder.read("save") == "{\"na");
+}
+
 TEST_CASE("a save that an editor wrote as UTF-16 is not taken for damaged") {
     std::string bytes = "\xFF\xFE";
     for (const char c : save_of("edited") + "\r\n") bytes.append({c, '\0'});

@@ -78,6 +78,12 @@ class Sources(DaemonCase):
             peer.sendall(b"a" * 30_000 + b"\r\n" + self.pairing_code().encode() + b"\r\n")
             read_until(peer, b"Linked to your game")
 
+    def test_telnet_output_that_is_never_read(self) -> None:
+        port = self.listen(type="telnet", port=0, limits={"bytesPerSecond": FLOOD_BYTES, "pairMs": 600_000})
+        timing_mark = b"\xff\xfd\x06"  # The one option that is answered each time.
+        self.assert_flood_is_cut_off(port, b"", timing_mark)
+        self.logged("not-reading")
+
     def test_telnet_crowd(self) -> None:
         self.assert_crowd_is_turned_away(self.listen(type="telnet", port=0), b"Code or resume word")
 

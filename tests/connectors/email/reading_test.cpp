@@ -204,6 +204,10 @@ TEST_CASE("a mail with too much structure is refused and a long plain one is cut
           from_robin("To: " + repeated("a,", 50'000)), from_robin("Date: " + repeated("1\n ", 100'000))})
         CHECK(error_of([&] { event_of(mail); }) == "too-complex");
     CHECK(words_of("", "a" + repeated("é", 100'000)).size() == 65'535);
+    CHECK(words_of("", repeated("a\n", 10'000) + "lantern").find("lantern") == std::string::npos);
+    std::string crowd = "To: first@example.org";
+    for (int i = 0; i < 300; ++i) crowd += ",\n " + std::to_string(i) + "@example.org";
+    CHECK(event_of(from_robin(crowd)).data["to"].as_array().size() == 100);
     CHECK(words_of("Content-Type: text/html", repeated("<div><b></i>", 100'000) + "lantern") == "lantern");
 }
 

@@ -125,6 +125,26 @@ TEST_CASE("stalled clients make way and are dropped in time") {
     CHECK(Socket(impatient.port()).read_to_end().empty());
 }
 
+TEST_CASE("a listener whose workers are taken queues 16 requests for each and refuses the next") {
+    std::atomic<int> begun = 0;
+    std::atomic<bool> may_finish = false;
+    const Listening listener({.workers = 2}, [&](const WebRequest& request) {
+        ++begun;
+        eventually([&] { return may_finish.load(); });
+        return echo_or_give_up(request);
+    });
+    const std::string request = "POST /in HTTP/1.1\r\nContent-Length: 1\r\nConnection: close\r\n\r\nx";
+    std::vector<Socket> clients;
+    for (int i = 0; i < 2; ++i) clients.emplace_back(listener.port()).send(request);
+    REQUIRE(eventually([&] { return begun == 2; }));
+    for (int i = 0; i < 2 * 16; ++i) clients.emplace_back(listener.port()).send(request);
+    CHECK(listener.post("x").outcome() == "503 busy");
+    CHECK(begun == 2);
+
+    may_finish = true;
+    for (Socket& client : clients) CHECK(client.read_through("HTTP/1.1 202"));
+}
+
 TEST_CASE("a stopping listener finishes the request in hand and refuses new ones") {
     std::atomic<bool> has_begun = false;
     std::atomic<bool> may_finish = false;

@@ -87,6 +87,11 @@ TEST_CASE("entities are not expanded and long or deep content is bounded") {
     CHECK(text.size() == 16'383);
     CHECK(text.ends_with("€"));
 
+    std::string categories;
+    for (int n = 0; n < 5000; ++n) categories += "<category>" + std::to_string(n) + "</category>";
+    const Json post = read_feed(rss("<item>" + categories + "</item>")).at(0).data;
+    CHECK(post["categories"].as_array().size() == 100);
+
     std::string items;
     for (std::size_t n = 0; n <= feed_items_max; ++n) items += "<item/>";
     CHECK_CONTAINS(error_of([&] { read_feed(rss(items)); }), "more than 3000 items");

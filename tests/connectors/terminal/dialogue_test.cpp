@@ -192,6 +192,9 @@ TEST_CASE("a wrong terminal section is refused by name") {
     CHECK_CONTAINS(refusal(R"({"files": {"/a/../b": ""}})"), "absolute path");
     CHECK_CONTAINS(refusal(R"({"files": {"/a": "", "/a/b": ""}})"), "both a file and a folder");
     CHECK_CONTAINS(refusal(R"({"files": {"/1/2/3/4/5/6/7/8/9": ""}})"), "levels deep");
+    CHECK_CONTAINS(refusal(R"({"files": {"/a": ")" + std::string(16'385, 'x') + R"("}})"), "16384");
+    CHECK_CONTAINS(refusal(R"({"commands": [{"says": "a", "reply": ")" + std::string(2001, 'x') + R"("}]})"),
+                   "2000");
 }
 
 TEST_CASE("codes and resume words are read as people type them") {
