@@ -206,6 +206,24 @@ std::string program_folder() {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
+StolenTime::Ticks StolenTime::read_ticks() {
+    constexpr int steal_column = 8;
+    std::ifstream file("/proc/stat");
+    std::string label;
+    file >> label;
+    Ticks ticks;
+    for (int column = 1; column <= steal_column && file >> ticks.stolen; ++column)
+        ticks.total += ticks.stolen;
+    return ticks;
+}
+
+double StolenTime::percent() const {
+    const Ticks now = read_ticks();
+    if (now.total == start_.total) return 0;
+    return 100.0 * static_cast<double>(now.stolen - start_.stolen) /
+           static_cast<double>(now.total - start_.total);
+}
+
 ScratchFolder::ScratchFolder(const std::string& parent) : path_(parent + "/reality-bench-XXXXXX") {
     if (!::mkdtemp(path_.data())) throw_system_error("make a folder in " + parent);
     // Others may pass through, but not look: under root, PostgreSQL runs as another user.

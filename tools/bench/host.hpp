@@ -33,6 +33,22 @@ void sync_files(const std::string& folder);
 std::string describe_processors();
 std::string program_folder();
 
+/// Watches how much processor time a hypervisor gives to others while this machine wants it.
+class StolenTime {
+public:
+    /// Of all the processors' time since this object was made.
+    double percent() const;
+
+private:
+    struct Ticks {
+        std::int64_t stolen = 0;
+        std::int64_t total = 0;
+    };
+    static Ticks read_ticks();
+
+    Ticks start_ = read_ticks();
+};
+
 /// A new folder inside `parent`, removed with all that it holds.
 class ScratchFolder {
 public:

@@ -81,14 +81,17 @@ int run_benchmark(const Arguments& arguments) {
     print_line(version_of(plan.bridge_program, folder.path()) + ", on " + describe_processors());
     std::optional<Stock> original;
     for (const Part& part : parts) {
+        if (!part.measure && !original) original.emplace(plan, folder.path());
+        const StolenTime stolen;
         if (part.measure) {
             part.measure(plan, ScratchFolder(folder.path()).path());
-            continue;
+        } else {
+            Stock stock(*original, folder.path());
+            part.measure_stocked(plan, stock);
+            stock.proposals.check_sequences();
         }
-        if (!original) original.emplace(plan, folder.path());
-        Stock stock(*original, folder.path());
-        part.measure_stocked(plan, stock);
-        stock.proposals.check_sequences();
+        print_line("A hypervisor withheld " + figure(stolen.percent(), 1) +
+                   "% of the processors' time meanwhile");
     }
     return exit_done;
 }

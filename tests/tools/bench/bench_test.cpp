@@ -47,6 +47,7 @@ TEST_CASE("a small run measures every workload and leaves nothing behind") {
                              "times fdatasync plus nchan",
                              "| Half the top rate",
                              "No stall",
+                             "% of the processors' time",
                              "times nchan's",
                              "The idle daemon",
                              "| 12,340 stored",
