@@ -11,7 +11,11 @@ target_compile_definitions(reality_test_support PRIVATE
     REALITY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" REALITY_BINARY_DIR="${PROJECT_BINARY_DIR}"
     REALITY_PROGRAM_DIR="${PROJECT_BINARY_DIR}/bin")
 # A sanitizer's shadow memory does not fit under a cap.
-target_compile_definitions(reality_test_support PRIVATE REALITY_CAPS_MEMORY=$<NOT:$<BOOL:${REALITY_SANITIZE}>>)
+if(REALITY_SANITIZE)
+    target_compile_definitions(reality_test_support PRIVATE REALITY_CAPS_MEMORY=0)
+else()
+    target_compile_definitions(reality_test_support PRIVATE REALITY_CAPS_MEMORY=1)
+endif()
 # Links the process set-up into every test program, although nothing calls it.
 target_link_options(reality_test_support INTERFACE LINKER:--undefined=prepare_test_process)
 
