@@ -1,10 +1,12 @@
 #include "reality/tools/bench/host.hpp"
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -207,14 +209,13 @@ std::string program_folder() {
 }
 
 StolenTime::Ticks StolenTime::read_ticks() {
-    constexpr int steal_column = 8;
     std::ifstream file("/proc/stat");
     std::string label;
     file >> label;
-    Ticks ticks;
-    for (int column = 1; column <= steal_column && file >> ticks.stolen; ++column)
-        ticks.total += ticks.stolen;
-    return ticks;
+    // Stolen time is the eighth column. Those after it are counted in the first two already.
+    std::array<std::int64_t, 8> columns{};
+    for (std::int64_t& column : columns) file >> column;
+    return {.stolen = columns.back(), .total = std::reduce(columns.begin(), columns.end())};
 }
 
 double StolenTime::percent() const {
