@@ -8,7 +8,7 @@ add_subdirectory(supervision)
 
 # The rules and the routes. They know nothing of sockets.
 reality_library(bridge FOLDERS ledger delivery tenants cluster api
-    PUBLIC reality::connectors reality::store reality::supervision reality::tokens PRIVATE reality::console reality::contract)
+    PUBLIC reality::connectors reality::contract reality::store reality::supervision reality::tokens PRIVATE reality::console)
 target_compile_definitions(reality_bridge PRIVATE REALITY_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(import)

@@ -2,18 +2,32 @@
 
 #include <coroutine>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <utility>
 
 namespace reality::net {
+
+template <typename T>
+struct TaskResult {
+    std::optional<T> value;
+
+    void return_value(T result) { value = std::move(result); }
+    T take() { return std::move(*value); }
+};
+
+template <>
+struct TaskResult<void> {
+    void return_void() {}
+    void take() {}
+};
 
 /// A coroutine that starts when it is awaited. All of them run on the event loop's thread, and none is
 /// abandoned half way, so what they await may refer to their locals.
 template <typename T>
 class [[nodiscard]] Task {
 public:
-    struct promise_type {
-        std::optional<T> value;
+    struct promise_type : TaskResult<T> {
         std::exception_ptr failure;
         std::coroutine_handle<> waiter;
 
@@ -26,7 +40,6 @@ public:
         Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
         std::suspend_always initial_suspend() { return {}; }
         ResumeWaiter final_suspend() noexcept { return {}; }
-        void return_value(T result) { value = std::move(result); }
         void unhandled_exception() { failure = std::current_exception(); }
     };
 
@@ -43,13 +56,33 @@ public:
     }
     T await_resume() {
         if (coroutine_.promise().failure) std::rethrow_exception(coroutine_.promise().failure);
-        return std::move(*coroutine_.promise().value);
+        return coroutine_.promise().take();
     }
 
 private:
     explicit Task(std::coroutine_handle<promise_type> coroutine) : coroutine_(coroutine) {}
 
     std::coroutine_handle<promise_type> coroutine_;
+};
+
+/// Awaits a callback. `start` is given it, and must not call it before returning.
+template <typename T>
+class [[nodiscard]] Completion {
+public:
+    explicit Completion(std::function<void(std::function<void(T)>)> start) : start_(std::move(start)) {}
+
+    bool await_ready() const { return value_.has_value(); }
+    void await_suspend(std::coroutine_handle<> waiter) {
+        start_([this, waiter](T value) {
+            value_ = std::move(value);
+            waiter.resume();
+        });
+    }
+    T await_resume() { return std::move(*value_); }
+
+private:
+    std::function<void(std::function<void(T)>)> start_;
+    std::optional<T> value_;
 };
 
 /// A coroutine that starts at once and that nobody awaits. It must catch its own errors.

@@ -1,5 +1,6 @@
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/core/problem.hpp"
+#include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/links.hpp"
 #include "reality/bridge/ledger/pairing.hpp"
 #include "reality/transport/wire/names.hpp"
@@ -52,14 +53,20 @@ Task<Response> post_pairing(const Call& call) {
     const Json body = call.body();
     if (body["gameId"].text() != call.settings().manifest.game_id) throw Refusal(problems::unknown_game);
     PairingCode asked;
+    std::optional<std::string> connector;
     reading_body([&] {
         if (body.find("claimHash")) asked.claim_hash = wire::read_sha256_hex(Field(body)["claimHash"]);
         if (const Field id = Field(body)["playerId"]) asked.save_player_id = wire::read_ident(id);
+        connector = Field(body)["connector"].optional_string();
+        if (connector && !asked.claim_hash) Field(body)["claimHash"].fail("is needed beside a connector");
     });
+    if (connector) take_login_token(call, call.client);
     if (config::is_web_origin(call.request.header("origin"))) asked.origin = call.request.header("origin");
 
-    const PairingCode pairing =
-        co_await call.write([&](const Ledger& ledger) { return start_pairing(ledger, asked); });
+    const PairingCode pairing = co_await call.write([&](const Ledger& ledger) {
+        return connector ? start_pairing_by_connection(ledger, *connector, asked)
+                         : start_pairing(ledger, asked);
+    });
     co_return code_response(pairing);
 }
 
@@ -103,15 +110,19 @@ Task<Response> get_pairing(const Call& call) {
     };
     net::TokenBuckets& guesses = call.tenant.anonymous;
     PairingCode pairing;
+    JsonObject body{{"status", "pending"}};
     try {
-        pairing = co_await call.read(find);
+        co_await call.read([&](const Ledger& ledger) {
+            pairing = find(ledger);
+            if (const auto connection = connection_of_pairing(ledger, pairing))
+                body.set("connection", describe_connection(ledger, *connection));
+        });
     } catch (const Refusal&) {
         if (!guesses.take(call.client, call.now_ms())) throw Refusal(problems::rate);
         throw;
     }
     if (!pairing.claim_hash && !guesses.has_token(call.client, call.now_ms())) throw Refusal(problems::rate);
 
-    JsonObject body{{"status", "pending"}};
     if (pairing.confirmed) {
         const Claim claim =
             co_await call.write([&](const Ledger& ledger) { return claim_pairing(ledger, find(ledger)); });

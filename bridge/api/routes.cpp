@@ -34,19 +34,19 @@ const Routes& all_routes() {
     static const Routes table = [] {
         Routes all;
         for (const Routes& part :
-             {proposal_routes(), hook_routes(), source_routes(), action_routes(), player_routes(),
-              pairing_routes(), operator_routes(), player_admin_routes(), status_routes(), listing_routes(),
-              activity_routes(), overview_routes(), stats_routes(), document_routes()})
+             {proposal_routes(), hook_routes(), source_routes(), action_routes(), connection_routes(),
+              player_routes(), pairing_routes(), operator_routes(), player_admin_routes(), status_routes(),
+              listing_routes(), activity_routes(), overview_routes(), stats_routes(), document_routes()})
             all.insert(all.end(), part.begin(), part.end());
         return all;
     }();
     return table;
 }
 
-RouteMatch find_route(const Request& request) {
+RouteMatch find_route(std::string_view method, std::string_view path) {
     for (const Route& route : all_routes()) {
-        if (route.method != request.method) continue;
-        if (const auto argument = match_path(route.path, request.path)) return {&route, *argument};
+        if (route.method != method) continue;
+        if (const auto argument = match_path(route.path, path)) return {&route, *argument};
     }
     return {};
 }

@@ -42,6 +42,7 @@ Routes proposal_routes();
 Routes hook_routes();
 Routes source_routes();
 Routes action_routes();
+Routes connection_routes();
 Routes player_routes();
 Routes pairing_routes();
 Routes operator_routes();
@@ -62,10 +63,13 @@ struct RouteMatch {
 };
 
 const Routes& all_routes();
-RouteMatch find_route(const Request& request);
+RouteMatch find_route(std::string_view method, std::string_view path);
 
 /// Refuses whoever may not call the route, and notes in the call who does.
 void authenticate(const Route& route, Call& call);
+
+/// Counts a connection that a player or an address begins, and refuses one too many.
+void take_login_token(const Call& call, std::string_view client);
 
 /// For a hook whose provider posts whole mails.
 std::optional<net::BodyFilter> hook_body_filter(const HostedTenant& tenant, std::string_view name);

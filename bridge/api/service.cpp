@@ -83,7 +83,7 @@ bool Service::may_record_probe(const HostedTenant& tenant, const std::string& co
 
 std::size_t Service::body_bytes_max(const Request& head) {
     const HostedTenant* tenant = tenant_for(head);
-    const auto [route, argument] = find_route(head);
+    const auto [route, argument] = find_route(head.method, head.path);
     const config::Limits& limits = (tenant ? *tenant : *tenants_.begin()).settings().limits;
     // Demo webhooks share their path with providers' hooks, but not the larger limit.
     if (!tenant || !route ||
@@ -94,7 +94,7 @@ std::size_t Service::body_bytes_max(const Request& head) {
 
 std::optional<net::BodyFilter> Service::body_filter(const Request& head) {
     const HostedTenant* tenant = tenant_for(head);
-    const auto [route, argument] = find_route(head);
+    const auto [route, argument] = find_route(head.method, head.path);
     if (!tenant || !route || route->caller != Caller::signer) return std::nullopt;
     return hook_body_filter(*tenant, argument);
 }
@@ -145,7 +145,7 @@ Task<Response> Service::dispatch(const Request& request, HostedTenant* tenant) {
     }
 
     if (!tenant) throw Refusal(problems::unknown_tenant);
-    const RouteMatch match = find_route(request);
+    const RouteMatch match = find_route(request.method, request.path);
     if (!match.route) co_return net::no_route_response();
 
     Call call{*this,
@@ -214,7 +214,8 @@ void Service::add_cors_headers(const Request& request, const HostedTenant* tenan
     response.headers.push_back({"Access-Control-Allow-Origin", std::string(origin)});
     response.headers.push_back({"Vary", "Origin"});
     response.headers.push_back({"Access-Control-Allow-Headers", std::string(cors_request_headers)});
-    response.headers.push_back({"Access-Control-Allow-Methods", request.path.starts_with("/v1/senders/")
+    const Route* deleting = find_route("DELETE", request.path).route;
+    response.headers.push_back({"Access-Control-Allow-Methods", deleting && deleting->caller == Caller::player
                                                                     ? "GET, POST, DELETE"
                                                                     : "GET, POST"});
     // Without this a page cannot read how long to wait.

@@ -68,7 +68,9 @@ Task<Response> post_events(const Call& call) {
             event.result = event.arrival
                                ? take_event(ledger, *event.arrival)
                                : take_unreadable_event(ledger, *call.source.connector, event.why_unreadable);
-            if (event.result.outcome == EventOutcome::backlog_full) return false;
+            // One account's full backlog must not hold up the others'.
+            if (event.result.outcome == EventOutcome::backlog_full && !event.arrival->is_on_account())
+                return false;
         }
         if (handed.checkpoint)
             ledger.tables.connectors().put_checkpoint(ledger.tenant_id(), call.source.connector->name,

@@ -1,5 +1,6 @@
 #include "reality/bridge/api/trial.hpp"
 
+#include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
@@ -15,6 +16,7 @@ using connectors::Rule;
 /// Why the event gives the rule no player.
 std::optional<std::string> why_nobody(const Rule& rule, const Event& event) {
     if (!rule.needs_player()) return std::nullopt;
+    if (rule.has_default_recipient && !event.account.empty()) return std::nullopt;
     if (rule.recipient == Rule::Recipient::sender || rule.recipient == Rule::Recipient::everyone) {
         if (event.sender.empty() && event.player.empty()) return "the event has no sender";
     } else if (connectors::named_recipient(rule, event).empty()) {
@@ -27,6 +29,7 @@ std::string describe_recipient(const Rule& rule, const Event& event) {
     if (const auto why = why_nobody(rule, event)) return "nobody, since " + *why;
     if (rule.recipient == Rule::Recipient::everyone)
         return rule.retains ? "everyone, and to whoever pairs later" : "everyone";
+    if (rule.has_default_recipient && !event.account.empty()) return "the channel's player";
     if (rule.recipient == Rule::Recipient::sender) return "the sender's player";
     return (rule.recipient == Rule::Recipient::linked ? "the player of the sender " : "the player ") +
            in_quotes(connectors::named_recipient(rule, event));
@@ -141,6 +144,21 @@ void explain_rules(const connectors::Connector& connector, const Event& event, T
     if (!has_fitted) trial.steps.push_back({Tone::warning, "no rule fits"});
 }
 
+connectors::HookDelivery read_notification(const connectors::Connector& connector, Json notification,
+                                           const std::string& id) {
+    const Json& happened = notification["event"];
+    const Json& channel =
+        happened[happened.find("to_broadcaster_user_id") ? "to_broadcaster_user_id" : "broadcaster_user_id"];
+    const bool is_own_reward = std::ranges::any_of(
+        connector.plan["rewards"].as_array(),
+        [&](const Json& reward) { return reward["title"] == happened["reward"]["title"]; });
+    connectors::HookDelivery delivery{
+        .event = connectors::twitch_channel_event(id, notification, channel.text(), is_own_reward),
+        .ignored_kind = "bot"};
+    if (delivery.event) delivery.event->data = std::move(notification);
+    return delivery;
+}
+
 }  // namespace
 
 connectors::HookDelivery read_sample(const connectors::Connector& connector, const std::string& sample,
@@ -152,8 +170,10 @@ connectors::HookDelivery read_sample(const connectors::Connector& connector, con
         };
         delivery =
             connectors::read_delivery(*provider, {.body = trim(sample), .header = header}, connector.rules);
+    } else if (Json event = parse_json(sample, event_depth_max);
+               connector.type == connectors::twitch_live_type && event.find("subscription") != nullptr) {
+        delivery = read_notification(connector, std::move(event), sha256_hex(sample));
     } else {
-        Json event = parse_json(sample, event_depth_max);
         if (event.is_object() && !event.find("id")) event.as_object().set("id", "sample");
         delivery.event = read_event(Field(event));
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "reality/bridge/backup/tenants.hpp"
+#include "reality/connectors/kit/contract/connection.hpp"
 
 namespace reality::bridge {
 namespace {
@@ -16,6 +17,24 @@ void copy_records(Tables& replaced, Tables& restored, const std::string& tenant_
              replaced.sql().query("SELECT revocation_id FROM revoked_tokens WHERE tenant_id = $1", tenant_id);
          rows.next();)
         restored.revoke_token(tenant_id, rows.take_string());
+}
+
+// A refresh token works once, so those in the backup are likely spent.
+void keep_connections(Tables& replaced, Tables& restored, const std::string& tenant_id) {
+    const std::vector<std::string> tenant_ids = tenants_in(replaced.sql());
+    if (std::ranges::count(tenant_ids, tenant_id) == 0 ||
+        replaced.hashing_key(tenant_id) != restored.hashing_key(tenant_id))
+        return;
+    restored.sql().execute("DELETE FROM connections WHERE tenant_id = $1", tenant_id);
+    for (StoredConnection& connection : replaced.connections(tenant_id).after("", "", safe_integer_max)) {
+        const auto later = connection.player ? replaced.find_player(*connection.player) : std::nullopt;
+        if (later) connection.player = key_of(restored.find_player(tenant_id, later->id));
+        if (later && !connection.player) {
+            connection.state = connection_states::ending;
+            connection.account.reset();
+        }
+        restored.connections(tenant_id).put(connection);
+    }
 }
 
 using SignalIds = std::set<std::string, std::less<>>;
@@ -85,8 +104,10 @@ void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& wait
 }  // namespace
 
 void repeat_endings(Tables& replaced, Tables& restored) {
-    for (const std::string& tenant_id : tenants_in(restored.sql()))
+    for (const std::string& tenant_id : tenants_in(restored.sql())) {
         copy_records(replaced, restored, tenant_id);
+        keep_connections(replaced, restored, tenant_id);
+    }
     const SignalIds waiting = waiting_ids(restored);
     for (auto player = restored.player_after(INT64_MIN); player; player = restored.player_after(player->key))
         repeat_for_player(replaced, restored, waiting, *player);

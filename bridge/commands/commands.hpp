@@ -17,6 +17,8 @@ Command pair_command();
 Command send_command();
 Command player_command();
 Command connector_command();
+/// Subcommands of `connector`.
+std::vector<Command> account_commands();
 Command rules_command();
 Command stats_command();
 Command actions_command();

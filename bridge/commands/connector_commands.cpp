@@ -87,6 +87,8 @@ void explain_added(const config::Directory& directory, const config::Settings& s
         print_line("   It runs elsewhere, and posts to " + connector_url(settings, connector));
         print_line("   Its token: reality-bridge grant --connector=" + connector.name);
     }
+    if (connector.connects_accounts())
+        print_line("   Connect a channel with: reality-bridge connector login " + connector.name);
     for (const std::string& mistake : connector.mistakes) print_warning(mistake);
     if (connector.rules.empty())
         print_warning("it sends nothing until it has rules; add them under connectors." + connector.name +
@@ -300,10 +302,12 @@ Command connector_command() {
                           .examples = {"reality-bridge connector options mqtt"},
                           .options = {{.name = "TYPE", .help = "As for add", .required = true}},
                           .run = run_connector_options};
+    std::vector<Command> subcommands{connector_add_command(), options, list, history, test};
+    std::ranges::move(account_commands(), std::back_inserter(subcommands));
     return {.name = "connector",
             .summary = "Add, list and try the connectors that turn outside events into signals",
             .examples = {"reality-bridge connector add github repo", "reality-bridge connector list"},
-            .subcommands = {connector_add_command(), options, list, history, test}};
+            .subcommands = std::move(subcommands)};
 }
 
 }  // namespace reality::bridge

@@ -27,9 +27,11 @@ inline constexpr Problem signature{401, "signature",
 inline constexpr Problem stale{401, "stale",
                                "The timestamp is too far from the bridge's clock. Check both clocks."};
 inline constexpr Problem denied{403, "denied", "The token has expired, or does not allow this."};
+inline constexpr Problem may_not_connect{403, "connect", "The connector's whoConnects does not allow this."};
 
 inline constexpr Problem unknown_game{404, "game", "This bridge serves another game."};
 inline constexpr Problem unknown_action{404, "action", "No such action is in the outbox. It may be done."};
+inline constexpr Problem unknown_connection{404, "connection", "There is no such connection."};
 inline constexpr Problem unknown_connector{404, "connector", "No source has this name."};
 inline constexpr Problem unknown_sender{404, "sender", "No such sender is linked to this player."};
 inline constexpr Problem unknown_hook{404, "hook", "No webhook has this name."};
@@ -59,6 +61,8 @@ inline constexpr Problem values{422, "values", "A value is not declared, or is o
 inline constexpr Problem rate{429, "rate", "Too many requests. Wait, then try again.", 60};
 inline constexpr Problem too_many_codes{429, "pairings",
                                         "Too many codes are waiting. Try again when some have expired."};
+inline constexpr Problem too_many_connections{429, "connections",
+                                              "The connector has as many accounts as it may."};
 inline constexpr Problem pending{429, "pending", "The player has too many unacknowledged signals."};
 inline constexpr Problem schedule_full{429, "pending",
                                        "Too many delayed signals and broadcasts are waiting."};

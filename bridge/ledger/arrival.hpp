@@ -14,6 +14,8 @@ struct Arrival {
 
     /// The id, unless the provider may report the same thing under another.
     const std::string& occurrence() const { return event.occurrence.empty() ? event.id : event.occurrence; }
+    bool is_on_account() const { return connector->connects_accounts() && !event.account.empty(); }
+    bool has_receipt() const { return is_on_account() && !event.receipt.is_null(); }
 
     const connectors::Connector* connector;
     Event event;

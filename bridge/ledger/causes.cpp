@@ -1,20 +1,17 @@
 #include "reality/bridge/ledger/causes.hpp"
 
+#include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/outbox.hpp"
+#include "reality/bridge/ledger/receipts.hpp"
 #include "reality/bridge/ledger/rulings.hpp"
 #include "reality/bridge/ledger/senders.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
-#include "reality/codec/text/encoding.hpp"
 
 namespace reality::bridge {
 namespace {
 
 using connectors::Cause;
-
-std::string action_id_of(std::string_view hash) {
-    return "a-" + to_hex(hash.substr(0, 12));
-}
 
 std::string content_of(const Happening& happening) {
     JsonObject data;
@@ -43,15 +40,7 @@ void queue_action(const Ledger& ledger, const connectors::ActionRule& rule, cons
              .content = content_of(happening)});
 }
 
-// One for each sender, so that an address that fails makes no other get its mail twice.
-void queue_letters(const Ledger& ledger, const connectors::ActionRule& rule, const Happening& happening) {
-    bool has_recipient = false;
-    for (const SenderLink& sender : live_senders(ledger, happening.player ? happening.player->key : 0)) {
-        if (sender.connector != rule.target || !sender.sealed_address) continue;
-        queue_action(ledger, rule, happening, sender.hash);
-        has_recipient = true;
-    }
-    if (has_recipient) return;
+void note_no_recipient(const Ledger& ledger, const connectors::ActionRule& rule, const Happening& happening) {
     add_to_history(ledger,
                    {.connector = rule.target,
                     .kind = rule.name,
@@ -60,10 +49,31 @@ void queue_letters(const Ledger& ledger, const connectors::ActionRule& rule, con
                     .player_id = happening.player ? std::optional(happening.player->id) : std::nullopt});
 }
 
+// What its `do` says of a redemption is `settle_receipt`'s to carry out.
+void queue_chat_message(const Ledger& ledger, const connectors::ActionRule& rule,
+                        const Happening& happening) {
+    if (!rule.deed.find("say")) return;
+    if (account_to_speak_in(ledger, rule.target, happening.player ? happening.player->key : 0))
+        return queue_action(ledger, rule, happening, std::nullopt);
+    note_no_recipient(ledger, rule, happening);
+}
+
+// One for each sender, so that an address that fails makes no other get its mail twice.
+void queue_letters(const Ledger& ledger, const connectors::ActionRule& rule, const Happening& happening) {
+    bool has_recipient = false;
+    for (const SenderLink& sender : live_senders(ledger, happening.player ? happening.player->key : 0)) {
+        if (sender.connector != rule.target || !sender.sealed_address) continue;
+        queue_action(ledger, rule, happening, sender.hash);
+        has_recipient = true;
+    }
+    if (!has_recipient) note_no_recipient(ledger, rule, happening);
+}
+
 void close_signal(const Ledger& ledger, const Player& player, const OpenSignal& signal, Cause ending) {
     const Json values = try_parse_json(signal.values_json).value_or(Json());
     cause_actions(ledger, {ending, signal.name, signal.id, &player, signal.sequence,
                            values.is_object() ? values.as_object() : JsonObject(), signal.is_restored});
+    settle_receipt(ledger, player.key, signal.id, signal.name, ending);
 }
 
 bool is_past_expiry(const Ledger& ledger, const OpenSignal& signal) {
@@ -77,8 +87,11 @@ void cause_actions(const Ledger& ledger, const Happening& happening) {
          ++found) {
         const connectors::ActionRule& rule = *found->second;
         if (rule.cause != happening.cause) continue;
-        if (ledger.profile.connectors.at(rule.target).writes_to_senders()) {
+        const connectors::Connector& target = ledger.profile.connectors.at(rule.target);
+        if (target.writes_to_senders()) {
             queue_letters(ledger, rule, happening);
+        } else if (target.connects_accounts()) {
+            queue_chat_message(ledger, rule, happening);
         } else {
             queue_action(ledger, rule, happening, std::nullopt);
         }
@@ -90,15 +103,19 @@ void note_numbered(const Ledger& ledger, const Player& player, const SignalConte
     if (!is_broadcast)
         cause_actions(
             ledger, {Cause::accepted, signal.name, signal.id, &player, player.last_sequence, signal.values});
-    if (!ledger.profile.awaited_signals.contains(signal.name)) return;
-    ledger.open_signals().add({player.key, player.last_sequence, signal.id, signal.name,
-                               compact_json(signal.values), signal.expires_at_ms});
+    if (ledger.profile.awaited_signals.contains(signal.name))
+        open_signal(ledger, player.key, player.last_sequence, signal);
+}
+
+void open_signal(const Ledger& ledger, PlayerKey player, std::int64_t sequence, const SignalContent& signal) {
+    ledger.open_signals().add(
+        {player, sequence, signal.id, signal.name, compact_json(signal.values), signal.expires_at_ms});
     if (signal.expires_at_ms) ledger.wake_leader_at(*signal.expires_at_ms + 1);
 }
 
 void close_acknowledged(const Ledger& ledger, const Player& player, std::int64_t through,
                         const std::set<std::int64_t>& declined) {
-    if (ledger.profile.awaited_signals.empty()) return;
+    if (ledger.profile.awaited_signals.empty() && !ledger.profile.connects_accounts) return;
     for (const OpenSignal& signal : ledger.open_signals().take_through(player.key, through)) {
         const Cause said = declined.contains(signal.sequence) ? Cause::declined : Cause::saved;
         close_signal(ledger, player, signal, is_past_expiry(ledger, signal) ? Cause::expired : said);
@@ -125,18 +142,24 @@ void queue_reply(const Ledger& ledger, const Arrival& arrival, const Ruling& rul
     const std::string& connector = arrival.connector->name;
     const std::string sender = hash_of_sender(ledger, *arrival.connector, arrival.event.sender);
     const auto player = ruling.player_id ? ledger.player_called(*ruling.player_id) : std::nullopt;
-    const std::string content = compact_json(JsonObject{{"type", "reply"},
-                                                        {"replyTo", arrival.event.reply_to},
-                                                        {"do", JsonObject{{"text", ruling.reply.value()}}}});
-    enqueue(ledger, {.id = action_id_of(ledger.private_hash({"reply", connector, arrival.event.id})),
-                     .target = connector,
-                     .queue = ledger.private_hash({"replies", sender, id_of(player).value_or("")}),
-                     .player = key_of(player),
-                     .sender = sender,
-                     .state = std::string(action_states::waiting),
-                     .created_at_ms = ledger.now_ms,
-                     .expires_at_ms = ledger.now_ms + reply_ttl_ms,
-                     .content = seal(ledger.profile.sealing_key, content)});
+    JsonObject content{{"type", "reply"},
+                       {"replyTo", arrival.event.reply_to},
+                       {"do", JsonObject{{"text", ruling.reply.value()}}}};
+    if (arrival.is_on_account()) content.set("account", arrival.event.account);
+    // A channel's replies take turns, so that a crowd there holds up no other channel.
+    const std::string queue = arrival.is_on_account()
+                                  ? ledger.private_hash({"chat", connector, arrival.event.account})
+                                  : ledger.private_hash({"replies", sender, id_of(player).value_or("")});
+    enqueue(ledger,
+            {.id = action_id_of(ledger.private_hash({"reply", connector, arrival.event.id})),
+             .target = connector,
+             .queue = queue,
+             .player = arrival.is_on_account() ? std::nullopt : key_of(player),
+             .sender = arrival.is_on_account() ? std::nullopt : std::optional(sender),
+             .state = std::string(action_states::waiting),
+             .created_at_ms = ledger.now_ms,
+             .expires_at_ms = ledger.now_ms + connectors::default_action_ttl_ms(arrival.connector->type),
+             .content = ledger.sealed(content)});
 }
 
 }  // namespace reality::bridge

@@ -30,6 +30,8 @@ void cause_actions(const Ledger& ledger, const Happening& happening);
 void note_numbered(const Ledger& ledger, const Player& player, const SignalContent& signal,
                    bool is_broadcast);
 
+void open_signal(const Ledger& ledger, PlayerKey player, std::int64_t sequence, const SignalContent& signal);
+
 /// Ends the player's open signals up to that sequence: each as expired, declined or else saved.
 void close_acknowledged(const Ledger& ledger, const Player& player, std::int64_t through,
                         const std::set<std::int64_t>& declined);

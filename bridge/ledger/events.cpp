@@ -1,6 +1,7 @@
 #include "reality/bridge/ledger/events.hpp"
 
 #include "reality/bridge/ledger/causes.hpp"
+#include "reality/bridge/ledger/receipts.hpp"
 #include "reality/bridge/ledger/rulings.hpp"
 #include "reality/bridge/ledger/senders.hpp"
 #include "reality/codec/text/ascii.hpp"
@@ -56,7 +57,8 @@ public:
         if (is_replay() || has_mark(handled) || has_mark(link_change)) return {{EventOutcome::duplicate}};
         std::vector<Ruling> rulings = act();
         const EventOutcome outcome = foremost(rulings).outcome;
-        if (effect_of(outcome) > 0) add_mark(handled);
+        // One that is refunded must not be given another chance.
+        if (effect_of(outcome) > 0 || arrival_.has_receipt()) add_mark(handled);
         if (outcome == EventOutcome::linked || outcome == EventOutcome::unlinked) add_mark(link_change);
         return rulings;
     }
@@ -67,8 +69,10 @@ public:
             ruling.outcome == EventOutcome::duplicate || ruling.outcome == EventOutcome::backlog_full ||
             !ledger_.add_new_mark(ledger_.private_hash({"replied", connector_.name, event_.id})))
             return;
-        net::TokenBuckets& replies = ledger_.tenant.sent_replies;
-        replies.set_size(ledger_.limits().sent_replies_per_sender);
+        const bool is_chat = connector_.connects_accounts();
+        net::TokenBuckets& replies = is_chat ? ledger_.tenant.replies : ledger_.tenant.sent_replies;
+        replies.set_size(is_chat ? ledger_.limits().replies_per_sender
+                                 : ledger_.limits().sent_replies_per_sender);
         if (replies.take(hash_of_sender(ledger_, connector_, event_.sender), ledger_.now_ms))
             return queue_reply(ledger_, arrival_, ruling);
         ledger_.log("reply.withheld", {{"connector", connector_.name}});
@@ -168,6 +172,8 @@ Ruling take_event(const Ledger& ledger, const Arrival& arrival) {
     Ruling ruling = note_handled(ledger, arrival.connector->name, arrival.event.kind, rulings);
     ruling.reply = taker.reply_to(rulings);
     keep_address(ledger, arrival);
+    if (arrival.has_receipt())
+        take_receipt(ledger, arrival, rulings, effect_of(ruling.outcome) >= effect_of(EventOutcome::replied));
     taker.send_reply(ruling);
     return ruling;
 }

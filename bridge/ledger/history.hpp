@@ -14,6 +14,8 @@ struct Ruling {
     /// The operator's text for the sender, or a link code. An empty one is silence. It is never logged,
     /// and is kept only sealed, until it has been sent.
     std::optional<std::string> reply;
+    /// The id, name, values and expiry of its signal, for an event with a receipt.
+    std::optional<SignalContent> sent;
 };
 
 /// The outcomes in the history that are not an event's.

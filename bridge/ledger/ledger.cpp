@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "reality/bridge/core/problem.hpp"
+#include "reality/codec/json/parse.hpp"
+#include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/connectors/rules/decision.hpp"
 
@@ -19,6 +21,8 @@ Profile::Profile(config::Settings configured, connectors::Connectors its_connect
             if (rule.keeps_state()) stateful_rules.emplace(connectors::state_owner(name, rule), &rule);
             needs_presence |= rule.needs_connection;
         }
+        connects_accounts |= connector.connects_accounts();
+        needs_presence |= connects_accounts;
         for (const connectors::ActionRule& action : connector.actions) {
             actions.emplace(action.name, &action);
             actions_by_subject.emplace(action.subject, &action);
@@ -47,6 +51,15 @@ std::string Ledger::private_hash(std::initializer_list<std::string_view> parts) 
     for (const std::string_view part : parts)
         text.append("/").append(std::to_string(part.size())).append(":").append(part);
     return hmac_sha256(tables.hashing_key(tenant_id()), text).substr(0, 20);
+}
+
+std::string Ledger::sealed(const Json& content) const {
+    return seal(profile.sealing_key, compact_json(content));
+}
+
+JsonObject Ledger::unsealed(std::string_view sealed_content) const {
+    auto content = try_parse_json(unseal(profile.sealing_key, sealed_content).value_or(""));
+    return content && content->is_object() ? std::move(content->as_object()) : JsonObject();
 }
 
 bool Ledger::add_new_mark(std::string_view hash) const {

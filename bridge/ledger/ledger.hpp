@@ -27,14 +27,16 @@ struct Profile {
     Signer signer;
     /// By `state_owner`.
     std::map<std::string, const connectors::Rule*, std::less<>> stateful_rules;
-    /// Some rule asks whether a game is connected.
+    /// Some rule or connector asks whether a game is connected.
     bool needs_presence = false;
+    /// Some connector has connected accounts, and so events with receipts.
+    bool connects_accounts = false;
     /// By their own names, then by the report or signal that causes them.
     std::map<std::string, const connectors::ActionRule*, std::less<>> actions;
     std::multimap<std::string, const connectors::ActionRule*, std::less<>> actions_by_subject;
     /// The signals whose end an action waits for.
     std::set<std::string, std::less<>> awaited_signals;
-    /// For addresses and replies, so that a store or its backup gives none away.
+    /// For addresses, replies and tokens, so that a store or its backup gives none away.
     const std::string sealing_key;
 };
 
@@ -79,6 +81,7 @@ struct Ledger {
     const config::Limits& limits() const { return settings().limits; }
     ActionTable actions() const { return tables.actions(tenant_id()); }
     OpenSignalTable open_signals() const { return tables.open_signals(tenant_id()); }
+    ConnectionTable connections() const { return tables.connections(tenant_id()); }
 
     void log(std::string_view event, JsonObject members = {}) const {
         effects.log.push_back({event, std::move(members)});
@@ -88,6 +91,9 @@ struct Ledger {
     std::string new_id(std::string_view prefix) const;
     /// Stands for the parts within this tenant, under a key that only the store holds.
     std::string private_hash(std::initializer_list<std::string_view> parts) const;
+    std::string sealed(const Json& content) const;
+    /// Empty for what cannot be unsealed, as under another directory's key.
+    JsonObject unsealed(std::string_view sealed_content) const;
     /// False when the mark is there already.
     bool add_new_mark(std::string_view hash) const;
     /// Refuses a player who is unknown.

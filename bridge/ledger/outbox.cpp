@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/history.hpp"
 #include "reality/bridge/ledger/rulings.hpp"
 #include "reality/bridge/ledger/senders.hpp"
 #include "reality/codec/json/parse.hpp"
+#include "reality/codec/text/encoding.hpp"
 
 namespace reality::bridge {
 namespace {
@@ -22,6 +24,14 @@ std::string ticket_of(const StoredAction& action) {
     return action.id + "." + std::to_string(action.tries);
 }
 
+bool is_verdict(const StoredAction& action) {
+    return action.name.starts_with('(');
+}
+
+bool is_sealed(const StoredAction& action) {
+    return action.name.empty() || is_verdict(action);
+}
+
 std::string_view shown_name(const StoredAction& action) {
     return action.name.empty() ? std::string_view("reply") : action.name;
 }
@@ -36,25 +46,22 @@ std::string present_target(const Ledger& ledger, const StoredAction& action) {
     const connectors::ActionRule* rule = rule_of(ledger, action);
     const auto found = ledger.profile.connectors.find(rule ? rule->target : action.target);
     if (found == ledger.profile.connectors.end()) return "";
+    if (is_verdict(action)) return found->second.connects_accounts() ? found->first : "";
     const bool fits = action.name.empty()
                           ? found->second.takes_replies()
                           : rule != nullptr && found->second.writes_to_senders() == action.sender.has_value();
     return fits ? found->first : "";
 }
 
-/// Null for a reply, whose content is sealed.
 Json public_content(const StoredAction& action) {
-    return action.name.empty() ? Json() : try_parse_json(action.content).value_or(Json());
+    return is_sealed(action) ? Json() : try_parse_json(action.content).value_or(Json());
 }
 
 // What cannot be unsealed, as under another directory's key, is left out. The connector then says what it
 // lacks.
 JsonObject offered_content(const Ledger& ledger, const connectors::Connector& target,
                            const StoredAction& action) {
-    const Json content =
-        action.name.empty()
-            ? try_parse_json(unseal(ledger.profile.sealing_key, action.content).value_or("")).value_or(Json())
-            : public_content(action);
+    const Json content = is_sealed(action) ? ledger.unsealed(action.content) : public_content(action);
     JsonObject offered = content.is_object() ? content.as_object() : JsonObject();
     if (const connectors::ActionRule* rule = rule_of(ledger, action);
         rule != nullptr && !rule->deed.is_null()) {
@@ -66,6 +73,8 @@ JsonObject offered_content(const Ledger& ledger, const connectors::Connector& ta
     }
     if (action.sender && !action.name.empty())
         offered.set_present("to", address_of_sender(ledger, *action.sender));
+    if (target.connects_accounts() && !is_sealed(action))
+        offered.set_present("account", account_to_speak_in(ledger, target.name, action.player));
     return offered;
 }
 
@@ -97,14 +106,20 @@ void fail_action(const Ledger& ledger, StoredAction action, std::string reason) 
     action.error = std::move(reason);
     action.expires_at_ms = ledger.now_ms;
     action.due_at_ms.reset();
-    ledger.actions().update(action);
+    // Nobody retries a reply in chat, and a crowd can cause thousands.
+    const bool is_chat_reply = action.name.empty() && !action.sender;
+    is_chat_reply ? ledger.actions().erase(action) : ledger.actions().update(action);
     advance_queue(ledger, action);
     note_action(ledger, action, history_outcomes::action_failed);
 }
 
 std::int64_t life_of(const Ledger& ledger, const StoredAction& action) {
     const connectors::ActionRule* rule = rule_of(ledger, action);
-    return rule ? rule->ttl_ms : reply_ttl_ms;
+    if (rule) return rule->ttl_ms;
+    if (is_verdict(action)) return verdict_ttl_ms;
+    const auto target = ledger.profile.connectors.find(action.target);
+    return connectors::default_action_ttl_ms(target == ledger.profile.connectors.end() ? ""
+                                                                                       : target->second.type);
 }
 
 /// Nothing when the try would have too little time left to get an answer.
@@ -121,6 +136,10 @@ std::optional<std::int64_t> time_of_next_try(const Ledger& ledger, const StoredA
 }
 
 }  // namespace
+
+std::string action_id_of(std::string_view hash) {
+    return "a-" + to_hex(hash.substr(0, 12));
+}
 
 void enqueue(const Ledger& ledger, const StoredAction& action) {
     ledger.actions().add(action, ledger.now_ms);
@@ -224,16 +243,18 @@ std::optional<std::int64_t> tidy_outbox(const Ledger& ledger, std::int64_t after
         if (!ledger.profile.awaited_signals.contains(name)) ledger.open_signals().erase_named(name);
     }
     forget_unused_addresses(ledger);
+    ledger.connections().erase_abandoned(ledger.now_ms - day_ms);
     return std::nullopt;
 }
 
 Json describe_action(const Ledger& ledger, const StoredAction& action) {
     const Json content = public_content(action);
+    const Json sealed_type = is_verdict(action) ? "receipt" : "reply";
     JsonObject json{{"id", action.id},
                     {"action", shown_name(action)},
                     {"connector", action.target},
                     {"state", action.state},
-                    {"type", content.is_null() ? "reply" : content["type"]},
+                    {"type", content.is_null() ? sealed_type : content["type"]},
                     {"createdAt", action.created_at_ms},
                     {"tries", action.tries}};
     if (!content.is_null()) json.set("name", content["data"]["name"]);

@@ -9,7 +9,14 @@
 // An action's life, from the commit that causes it until it is done or the operator drops it.
 namespace reality::bridge {
 
-inline constexpr std::int64_t reply_ttl_ms = day_ms;
+inline constexpr std::int64_t verdict_ttl_ms = 7 * day_ms;
+
+std::string action_id_of(std::string_view hash);
+
+/// The brackets keep it apart from the names in the settings.
+inline std::string verdict_action_name(std::string_view verdict) {
+    return "(" + std::string(verdict) + ")";
+}
 
 void enqueue(const Ledger& ledger, const StoredAction& action);
 

@@ -2,6 +2,8 @@
 
 #include "reality/bridge/ledger/broadcasts.hpp"
 #include "reality/bridge/ledger/causes.hpp"
+#include "reality/bridge/ledger/connections.hpp"
+#include "reality/bridge/ledger/receipts.hpp"
 
 namespace reality::bridge {
 namespace {
@@ -10,15 +12,23 @@ std::string mark_of_dropped(const Ledger& ledger, const Player& player, std::str
     return ledger.private_hash({"dropped", player.id, dedupe_key});
 }
 
+void release_accounts(const Ledger& ledger, const Player& player) {
+    refund_receipts(ledger, player.key);
+    for (const StoredConnection& connection : ledger.connections().of_player(player.key))
+        end_connection(ledger, connection);
+}
+
 }  // namespace
 
 void revoke_player(const Ledger& ledger, Player player) {
+    release_accounts(ledger, player);
     player.revoked = true;
     ledger.tables.update_player(player);
     ledger.effects.ended_links.push_back({player.key});
 }
 
 void erase_player(const Ledger& ledger, const Player& player) {
+    release_accounts(ledger, player);
     EndingTable endings = ledger.tables.endings();
     endings.add(ledger.tenant_id(), EndingTable::hash_of(player));
     for (const Capability& capability : ledger.tables.capabilities_of(player.key))
@@ -39,6 +49,7 @@ std::int64_t reset_player(const Ledger& ledger, Player player) {
     ledger.tables.rule_states(ledger.tenant_id()).erase_all_of(player.key);
     ledger.actions().erase_unfailed_of(player.key);
     close_all(ledger, player);
+    refund_receipts(ledger, player.key);
     player.broadcasts_through = ledger.tables.last_broadcast(ledger.tenant_id());
     player.reset_through = player.last_sequence + 1;
     player.unacknowledged_exempt = 0;

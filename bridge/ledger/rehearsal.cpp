@@ -5,6 +5,7 @@
 
 #include "reality/bridge/ledger/broadcasts.hpp"
 #include "reality/bridge/ledger/causes.hpp"
+#include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/events.hpp"
 #include "reality/bridge/ledger/outbox.hpp"
 #include "reality/bridge/ledger/pairing.hpp"
@@ -70,7 +71,12 @@ void Rehearsal::pair(const std::string& player) {
 void Rehearsal::link(const std::string& player, const connectors::Connector& connector,
                      const std::string& sender) {
     commit([&](const Ledger& ledger) {
-        add_sender(ledger, connector, sender, cast_as(ledger, player).key, connector.link_ms);
+        const Player owner = cast_as(ledger, player);
+        if (!connector.connects_accounts())
+            return add_sender(ledger, connector, sender, owner.key, connector.link_ms);
+        const std::string id =
+            start_connection(ledger, connector.name, connectors::WhoConnects::the_operator, owner).id;
+        change_connection(ledger, connector, {id, std::string(connection_states::connected), sender});
     });
 }
 

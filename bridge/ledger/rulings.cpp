@@ -24,6 +24,7 @@ std::optional<Player> player_for(const Ledger& ledger, const Arrival& arrival, c
     if (rule.recipient == Recipient::everyone && !rule.needs_player() && !rule.keeps_state() &&
         rule.reply.empty())
         return std::nullopt;
+    if (rule.has_default_recipient) return default_recipient(ledger, arrival);
     if (rule.recipient == Recipient::everyone || rule.recipient == Recipient::sender)
         return own_player(ledger, arrival);
     const std::string name = connectors::named_recipient(rule, arrival.event);
@@ -48,7 +49,8 @@ public:
         }
         watched.remember();
         if (steps.empty())
-            return {{.outcome = EventOutcome::no_rule, .player_id = id_of(own_player(ledger_, arrival_))}};
+            return {
+                {.outcome = EventOutcome::no_rule, .player_id = id_of(default_recipient(ledger_, arrival_))}};
 
         std::vector<Ruling> rulings;
         rulings.reserve(steps.size());
@@ -117,6 +119,9 @@ private:
             if (firing > 0) continue;
             ruling.outcome = signal.outcome_of(acceptance);
             ruling.sequence = acceptance.sequence;
+            if (!arrival_.has_receipt() || acceptance.duplicate) continue;
+            ruling.sent = SignalContent{.id = acceptance.id, .name = signal.name, .values = signal.values};
+            ruling.sent->expires_at_ms = acceptance.expires_at_ms;
         }
     }
 

@@ -3,6 +3,7 @@
 #include "reality/bridge/ledger/broadcasts.hpp"
 #include "reality/bridge/ledger/causes.hpp"
 #include "reality/bridge/ledger/outbox.hpp"
+#include "reality/bridge/ledger/receipts.hpp"
 #include "reality/bridge/ledger/votes.hpp"
 
 namespace reality::bridge {
@@ -20,6 +21,7 @@ void release(const Ledger& ledger, const ScheduledSignal& due) {
     append_next(ledger, *player, due.signal, due.is_exempt);
     note_numbered(ledger, *player, due.signal, false);
     if (due.is_exempt) ledger.tables.update_player(*player);
+    await_receipt(ledger, player->key, player->last_sequence, due.signal);
 }
 
 }  // namespace
@@ -45,6 +47,7 @@ void cancel_scheduled(const Ledger& ledger, std::string_view id) {
     const auto waiting = ledger.tables.schedule().find(ledger.tenant_id(), id);
     if (!waiting) throw Refusal(problems::unknown_scheduled);
     ledger.tables.schedule().erase(ledger.tenant_id(), *waiting);
+    if (waiting->player) refund_receipts(ledger, *waiting->player, id);
     ledger.log("signal.cancelled");
 }
 

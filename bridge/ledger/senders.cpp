@@ -9,6 +9,11 @@ namespace {
 
 using LinkKind = connectors::LinkRequest::Kind;
 
+std::optional<Player> player_if_active(const Ledger& ledger, PlayerKey key) {
+    auto player = ledger.tables.find_player(key);
+    return player && ledger.is_active(*player) ? player : std::nullopt;
+}
+
 class Linker {
 public:
     Linker(const Ledger& ledger, const Arrival& arrival)
@@ -44,10 +49,11 @@ public:
     }
 
     Ruling unlink() {
-        if (!linked_) return {EventOutcome::not_linked};
+        const auto sender = tables_.find_sender(sender_hash_);
+        if (!linked_ || !sender) return {EventOutcome::not_linked};
         if (arrival_.event.is_unverified)
             return {.outcome = EventOutcome::unverified, .player_id = linked_->id};
-        if (const auto sender = tables_.find_sender(sender_hash_)) drop_sender(ledger_, *sender);
+        drop_sender(ledger_, *sender);
         return {.outcome = EventOutcome::unlinked, .player_id = linked_->id};
     }
 
@@ -91,10 +97,12 @@ std::string hash_of_sender(const Ledger& ledger, const connectors::Connector& co
 std::optional<Player> player_of_sender(const Ledger& ledger, const connectors::Connector& connector,
                                        std::string_view sender) {
     if (sender.empty()) return std::nullopt;
-    const auto link = ledger.tables.connectors().find_sender(hash_of_sender(ledger, connector, sender));
-    if (!link || link->has_expired(ledger.now_ms)) return std::nullopt;
-    auto player = ledger.tables.find_player(link->player);
-    return player && ledger.is_active(*player) ? player : std::nullopt;
+    const std::string hash = hash_of_sender(ledger, connector, sender);
+    const auto connection =
+        connector.connects_accounts() ? ledger.connections().find_account(hash) : std::nullopt;
+    if (connection && connection->player) return player_if_active(ledger, *connection->player);
+    const auto link = ledger.tables.connectors().find_sender(hash);
+    return link && !link->has_expired(ledger.now_ms) ? player_if_active(ledger, link->player) : std::nullopt;
 }
 
 std::optional<Player> own_player(const Ledger& ledger, const Arrival& arrival) {
@@ -103,6 +111,14 @@ std::optional<Player> own_player(const Ledger& ledger, const Arrival& arrival) {
         event.player.empty() ? std::nullopt : ledger.tables.find_player(ledger.tenant_id(), event.player);
     return named && ledger.is_active(*named) ? named
                                              : player_of_sender(ledger, *arrival.connector, event.sender);
+}
+
+std::optional<Player> default_recipient(const Ledger& ledger, const Arrival& arrival) {
+    if (!arrival.is_on_account()) return own_player(ledger, arrival);
+    const auto connection =
+        ledger.connections().find_account(hash_of_sender(ledger, *arrival.connector, arrival.event.account));
+    if (!connection) return std::nullopt;
+    return connection->player ? player_if_active(ledger, *connection->player) : own_player(ledger, arrival);
 }
 
 void add_sender(const Ledger& ledger, const connectors::Connector& connector, std::string_view sender,

@@ -9,11 +9,13 @@ namespace reality::bridge {
 std::string hash_of_sender(const Ledger& ledger, const connectors::Connector& connector,
                            std::string_view sender);
 
-/// The active player to whom the connector's sender is linked.
+/// The active player to whom the connector's sender is linked, or who has connected that account.
 std::optional<Player> player_of_sender(const Ledger& ledger, const connectors::Connector& connector,
                                        std::string_view sender);
 /// The player whom the source has identified, or else the sender's.
 std::optional<Player> own_player(const Ledger& ledger, const Arrival& arrival);
+/// The player of the connected account on which it happened; where that has none, `own_player`.
+std::optional<Player> default_recipient(const Ledger& ledger, const Arrival& arrival);
 
 /// Past `sendersPerPlayer`, the oldest goes.
 void add_sender(const Ledger& ledger, const connectors::Connector& connector, std::string_view sender,

@@ -126,7 +126,8 @@ Acceptance accept_for_player(const Ledger& ledger, const Proposal& proposal, con
     append_next(ledger, player, signal, !proposal.is_direct());
     note_numbered(ledger, player, signal, false);
     if (!proposal.is_direct()) ledger.tables.update_player(player);
-    return {std::move(signal.id), player.last_sequence};
+    return {
+        .id = std::move(signal.id), .sequence = player.last_sequence, .expires_at_ms = signal.expires_at_ms};
 }
 
 Effects::NewSignal signed_for_listeners(const Ledger& ledger, const Player& player, StoredSignal& signal) {

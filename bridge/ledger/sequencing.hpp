@@ -35,6 +35,8 @@ struct Acceptance {
     bool duplicate = false;
     /// Set for a broadcast, and for a signal for later.
     std::optional<std::int64_t> due_at_ms;
+    /// Of a new signal that has its sequence.
+    std::optional<std::int64_t> expires_at_ms;
 };
 
 /// An event may give several signals, and gives all or none. So its room is asked for beforehand.

@@ -17,7 +17,7 @@ inline constexpr std::string_view failed = "failed";
 struct StoredAction {
     /// The same whenever the same thing causes it, even after a restore.
     std::string id;
-    /// Its name in the settings. Empty for a reply.
+    /// Its name in the settings. Empty for a reply, and in brackets for the verdict on a receipt.
     std::string name;
     /// The connector that carries it out.
     std::string target;
@@ -32,7 +32,7 @@ struct StoredAction {
     /// How often it has been tried in vain, and why last.
     std::int64_t tries = 0;
     std::string error;
-    /// JSON, which for a reply is sealed.
+    /// JSON, which for a reply or a verdict is sealed.
     std::string content;
     /// Set only for the first that waits in its queue.
     std::optional<std::int64_t> due_at_ms;

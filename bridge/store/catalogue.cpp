@@ -80,6 +80,10 @@ std::vector<Table> describe_tables() {
             {"id", text}, {"name", text}, {"target", text}, {"queue", bytes}, player, {"sender", bytes},
             {"state", text}, {"created_at"}, {"expires_at"}, {"tries"}, {"error", raw_text}, {"content", bytes},
             {"due_at"}, {"key", number, Role::serial}, tenant_id}},
+        {"connections", Owner::tenant, {
+            {"id", text}, {"connector", text}, player, {"account", bytes}, {"state", text}, {"created_at"},
+            {"content", bytes}, tenant_id}},
+        {"receipts", Owner::player, {player, {"signal_id", text}, {"content", bytes}}},
 
         {"signals_by_sequence", Owner::player, {player, {"sequence"}, {"position"}}, HeldBy::sqlite},
         {"signals_by_key", Owner::player, {player, {"key_hash"}, {"position"}}, HeldBy::sqlite},

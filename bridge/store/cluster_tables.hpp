@@ -67,6 +67,7 @@ public:
     virtual void add_presence(std::span<const PlayerKey> players) = 0;
     virtual void erase_presence(std::span<const PlayerKey> players) = 0;
     virtual bool is_connected_elsewhere(PlayerKey player) = 0;
+    virtual std::vector<PlayerKey> connected_elsewhere() = 0;
 
     /// Takes the lead of the tenant if nobody has it. It lasts until this instance loses the database.
     virtual bool leads(std::string_view tenant_id) = 0;

@@ -53,7 +53,10 @@ std::vector<std::string> OpenSignalTable::names() {
 }
 
 void OpenSignalTable::erase_named(std::string_view name) {
-    sql_.execute("DELETE FROM open_signals WHERE tenant_id = $1 AND name = $2", tenant_id_, name);
+    sql_.execute(R"sql(
+        DELETE FROM open_signals WHERE tenant_id = $1 AND name = $2 AND NOT EXISTS (
+            SELECT 1 FROM receipts WHERE receipts.player = open_signals.player AND signal_id = open_signals.id))sql",
+                 tenant_id_, name);
 }
 
 std::int64_t OpenSignalTable::mark_restored() {

@@ -5,7 +5,7 @@
 
 namespace reality::bridge {
 
-/// A signal whose end an action waits for: it has been neither saved nor declined, and has not expired.
+/// A signal whose end an action or a receipt waits for: it is neither saved, declined nor expired.
 struct OpenSignal {
     PlayerKey player = 0;
     std::int64_t sequence = 0;
@@ -31,6 +31,7 @@ public:
     void renumber(PlayerKey player, std::int64_t from, std::int64_t to);
 
     std::vector<std::string> names();
+    /// One that has a receipt stays.
     void erase_named(std::string_view name);
     /// Returns how many there are.
     std::int64_t mark_restored();

@@ -6,11 +6,13 @@
 #include "reality/bridge/store/action_table.hpp"
 #include "reality/bridge/store/broadcast_table.hpp"
 #include "reality/bridge/store/cluster_tables.hpp"
+#include "reality/bridge/store/connection_table.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
 #include "reality/bridge/store/ending_table.hpp"
 #include "reality/bridge/store/listing_tables.hpp"
 #include "reality/bridge/store/open_signal_table.hpp"
 #include "reality/bridge/store/pairing_table.hpp"
+#include "reality/bridge/store/receipt_table.hpp"
 #include "reality/bridge/store/rule_state_table.hpp"
 #include "reality/bridge/store/schedule_table.hpp"
 #include "reality/bridge/store/signing.hpp"
@@ -58,6 +60,8 @@ public:
     RuleStateTable rule_states(std::string_view tenant_id) { return {sql(), tenant_id}; }
     OpenSignalTable open_signals(std::string_view tenant_id) { return {sql(), tenant_id}; }
     ActionTable actions(std::string_view tenant_id) { return {sql(), tenant_id}; }
+    ConnectionTable connections(std::string_view tenant_id) { return {sql(), tenant_id}; }
+    ReceiptTable receipts() { return ReceiptTable(sql()); }
     virtual ScheduleTable& schedule() = 0;
     /// Null when this process has the store to itself.
     virtual ClusterTables* cluster() { return nullptr; }

@@ -41,6 +41,7 @@ void HostedTenant::size_buckets() {
     anonymous.set_size(limits.anonymous_per_minute);
     failures.set_size(limits.failures_per_minute);
     pairings.set_size(limits.pairings_per_address);
+    logins.set_size(limits.logins_per_client);
 }
 
 std::optional<ConnectorToken> HostedTenant::verified_token(std::string_view text) {

@@ -54,6 +54,7 @@ struct HostedTenant : Tenant {
     net::TokenBuckets anonymous{60'000};
     net::TokenBuckets failures{60'000};
     net::TokenBuckets pairings{600'000};
+    net::TokenBuckets logins{600'000};
     std::optional<Census> census;
 
 private:

@@ -128,4 +128,20 @@ FormFields decode_form(std::string_view text) {
     return fields;
 }
 
+std::string encode_form(const FormFields& fields) {
+    std::string text;
+    const auto append_escaped = [&](std::string_view part) {
+        for (const char& c : part)
+            is_made_of({&c, 1}, "-._~") ? text.append(1, c)
+                                        : text.append("%").append(to_upper(to_hex({&c, 1})));
+    };
+    for (const auto& [name, value] : fields) {
+        if (!text.empty()) text += '&';
+        append_escaped(name);
+        text += '=';
+        append_escaped(value);
+    }
+    return text;
+}
+
 }  // namespace reality::inline codec

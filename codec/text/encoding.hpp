@@ -28,5 +28,6 @@ using FormFields = std::vector<std::pair<std::string, std::string>>;
 
 /// The fields of a query or a URL-encoded form, in order. A stray `%` stands for itself.
 FormFields decode_form(std::string_view text);
+std::string encode_form(const FormFields& fields);
 
 }  // namespace reality::inline codec

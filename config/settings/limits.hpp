@@ -33,6 +33,8 @@ struct Limits {
     std::int64_t pending_pairings = 50'000;
     std::int64_t pairings_per_address = 1000;
     std::int64_t link_codes_per_player = 5;
+    std::int64_t logins_per_client = 30;
+    std::int64_t connections = 10'000;
     std::int64_t devices_per_player = 16;
     std::int64_t capability_ms = 63'158'400'000;
     std::int64_t capability_max_ms = safe_integer_max;

@@ -18,12 +18,11 @@ constexpr std::int64_t retry_after_ms_max = 60'000;
 constexpr std::int64_t waiting_slice_ms = 50;
 constexpr std::size_t answer_bytes_max = 8 << 20;
 
-// Between half and all of it, so that sources do not return from an outage together.
+}  // namespace
+
 std::int64_t scattered(std::int64_t pause_ms) {
     return pause_ms / 2 + pause_ms * static_cast<unsigned char>(random_bytes(1).front()) / 510;
 }
-
-}  // namespace
 
 struct BridgeCaller::Attempt {
     BridgeAnswer answer;

@@ -26,6 +26,9 @@ struct Waiting {
     std::function<void()> meanwhile;
 };
 
+/// Between half and all of it, so that those who wait out one outage do not return together.
+std::int64_t scattered(std::int64_t pause_ms);
+
 struct BridgeCall {
     std::string path;
     /// Empty for a GET.

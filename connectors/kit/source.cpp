@@ -155,15 +155,21 @@ Manifest Source::manifest(const Waiting& waiting) {
     });
 }
 
-JsonArray Source::exchange_actions(const JsonObject& request, const Waiting& waiting) {
-    const auto is_answer = [](const Json& json) { return json["actions"].is_array(); };
-    const Json* wait_s = request.find("waitS");
-    const BridgeAnswer answer = caller_.call({route("actions"), compact_json(request), is_answer,
-                                              wait_s ? wait_s->integer().value_or(0) * 1000 : 0},
-                                             waiting);
+Json Source::ask(std::string_view route_end, const Json& body, std::string_view list, std::int64_t held_ms,
+                 const Waiting& waiting) {
+    const auto is_answer = [&](const Json& json) { return json[list].is_array(); };
+    BridgeAnswer answer = caller_.call(
+        {route(route_end), body.is_null() ? "" : compact_json(body), is_answer, held_ms}, waiting);
     if (answer.status != 200)
         throw Error("the bridge refuses the request: " + in_quotes(answer.body["message"].text()));
-    return answer.body["actions"].as_array();
+    return std::move(answer.body);
+}
+
+JsonArray Source::exchange_actions(const JsonObject& request, const Waiting& waiting) {
+    const Json* wait_s = request.find("waitS");
+    return ask("actions", request, "actions", wait_s ? wait_s->integer().value_or(0) * 1000 : 0,
+               waiting)["actions"]
+        .as_array();
 }
 
 void Source::failing(std::string_view detail) {

@@ -55,6 +55,9 @@ public:
     Manifest manifest(const Waiting& waiting = {});
     /// One request to the route for actions. `ActionWorkers` does this for you.
     JsonArray exchange_actions(const JsonObject& request, const Waiting& waiting = {});
+    /// Any other of this connector's routes, whose answer has the member `list`. A null body makes it a GET.
+    Json ask(std::string_view route_end, const Json& body, std::string_view list, std::int64_t held_ms = 0,
+             const Waiting& waiting = {});
 
     // What is logged must hold no secret, address or words of a sender.
 

@@ -1,4 +1,4 @@
-// Twitch, Discord and Slack: providers with a handshake, and with people typing.
+// Discord and Slack: providers with a handshake, and with people typing.
 
 #include <algorithm>
 #include <array>
@@ -20,26 +20,6 @@ std::string command_text(std::string_view name, std::string_view arguments) {
                          : "");
     append_part(text, trim(arguments));
     return text;
-}
-
-bool is_twitch_bot(const Json& event) {
-    const auto marks_bot = [](const Json& badge) { return badge["set_id"].text() == "bot-badge"; };
-    return std::ranges::any_of(items_of(event["badges"]), marks_bot) ||
-           std::ranges::any_of(items_of(event["source_badges"]), marks_bot);
-}
-
-// Twitch sends one notification for each subscription that fits. Shared chat also copies a message to the
-// other channels, under a new id.
-std::string twitch_occurrence(const std::string& type, const Json& event) {
-    constexpr auto once_per_id =
-        std::to_array<std::string_view>({".add", ".begin", ".end", ".online", ".donate"});
-    std::string id;
-    if (type == "channel.chat.message" || type == "channel.chat.notification") {
-        id = first_text(event, {"/source_message_id", "/message_id"});
-    } else if (std::ranges::any_of(once_per_id, [&](std::string_view end) { return type.ends_with(end); })) {
-        id = first_text(event, {"/id"});
-    }
-    return id.empty() ? "" : type + " " + id;
 }
 
 enum class DiscordRequest { event_ping, ping, command, component, autocomplete, modal };
@@ -206,33 +186,6 @@ HookDelivery read_slack_interaction(Json body, const HookRequest& request) {
 }
 
 }  // namespace
-
-HookDelivery read_twitch(const HookRequest& request) {
-    // The header that names the message's type is unsigned, so the body decides.
-    Json body = read_object_body(request.body);
-    if (body["challenge"].is_string())
-        return no_event({.content_type = "text/plain", .body = body["challenge"].as_string()}, {},
-                        "challenge");
-    const Json& subscription = body["subscription"];
-    if (!body.find("event") && !body.find("events")) {
-        return no_event({},
-                        "Twitch ended the subscription to " + in_quotes(subscription["type"].text()) +
-                            " with the status " + in_quotes(subscription["status"].text()) +
-                            "; subscribe again",
-                        "revocation");
-    }
-    const Json& happened = body["event"];
-    if (is_twitch_bot(happened)) return no_event({}, {}, "bot");
-    const bool is_anonymous = happened["is_anonymous"] == true || happened["chatter_is_anonymous"] == true;
-    Event event{.id = std::string(header_of(request, "twitch-eventsub-message-id")),
-                .kind = first_text(subscription, {"/type"}),
-                .sender = is_anonymous ? ""
-                                       : first_text(happened, {"/user_id", "/chatter_user_id",
-                                                               "/from_user_id", "/from_broadcaster_user_id"}),
-                .text = first_text(happened, {"/user_input", "/message", "/message/text", "/whisper/text"})};
-    event.occurrence = twitch_occurrence(event.kind, happened);
-    return delivery_of(std::move(event), std::move(body), request);
-}
 
 HookDelivery read_discord(const HookRequest& request) {
     Json body = read_object_body(request.body);

@@ -66,7 +66,14 @@ Event read_event(const Field& field) {
                 .text = event_text(field["text"], SIZE_MAX, false),
                 .data = field.json()["data"],
                 .player = event_text(field["player"], event_sender_length_max, false),
-                .claim = event_text(field["claim"], event_id_length_max, false)};
+                .claim = event_text(field["claim"], event_id_length_max, false),
+                .account = event_text(field["account"], event_sender_length_max, true),
+                .receipt = field.json()["receipt"],
+                .occurrence = event_text(field["occurrence"], event_id_length_max, false)};
+    if (!event.receipt.is_null() &&
+        (event.account.empty() || exact_json(event.receipt).size() > receipt_bytes_max))
+        field["receipt"].fail("expected at most " + std::to_string(receipt_bytes_max) +
+                              " bytes, beside an account");
     if (!field.json()["link"].is_null()) event.link = event_text(field["link"], SIZE_MAX, false);
     if (!field.json()["linkMs"].is_null()) event.link_ms = field["linkMs"].integer(1, link_days_max * day_ms);
     if (!field.json()["claimAliases"].is_null()) {
@@ -114,6 +121,9 @@ Json event_json(const Event& event) {
     if (!event.parts.empty()) json.set("parts", Json::array_of(event.parts));
     if (event.is_link_inherited) json.set("linkInherited", true);
     if (!event.reply_to.is_null()) json.set("replyTo", event.reply_to);
+    if (!event.account.empty()) json.set("account", event.account);
+    if (!event.receipt.is_null()) json.set("receipt", event.receipt);
+    if (!event.occurrence.empty()) json.set("occurrence", event.occurrence);
     return json;
 }
 

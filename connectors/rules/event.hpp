@@ -9,6 +9,7 @@ inline constexpr std::size_t event_kind_length_max = 128;
 inline constexpr std::size_t event_sender_length_max = 512;
 inline constexpr std::size_t event_parts_max = 2;
 inline constexpr std::size_t reply_to_bytes_max = 8192;
+inline constexpr std::size_t receipt_bytes_max = 1024;
 inline constexpr std::size_t claim_aliases_max = 8;
 inline constexpr std::size_t event_depth_max = 64;
 inline constexpr std::size_t events_per_request_max = 500;
@@ -49,6 +50,10 @@ struct Event {
     /// as an action, and the bridge may keep `sender` to write to. Null when the sender must not be written
     /// to.
     Json reply_to;
+    /// The connected account to which it happened, such as a channel. Its player is the default recipient.
+    std::string account;
+    /// What the source needs to fulfil or refund what the sender paid. It comes back in an action.
+    Json receipt;
 
     /// For a provider that leaves part of its request unsigned: something that is signed and used once.
     /// An event that differs from the first one seen with it is a replay.

@@ -140,7 +140,7 @@ Rule read_rule(const Field& field, const Manifest& manifest) {
     field.allow_only({"id",     "kind",           "words",   "equals",   "command", "where", "changed",
                       "after",  "whileConnected", "limit",   "cooldown", "goal",    "vote",  "to",
                       "signal", "values",         "delayMs", "ttlMs",    "retain",  "reply", "continue"});
-    Rule rule{.continues = field["continue"].boolean_or(false)};
+    Rule rule{.has_default_recipient = !field["to"], .continues = field["continue"].boolean_or(false)};
     read_conditions(field, rule);
     read_state(field, manifest, rule);
     read_recipient(field["to"], rule);

@@ -76,6 +76,8 @@ struct Rule {
     Recipient recipient = Recipient::sender;
     /// The player's name or id, or the pointer to it or to a sender of theirs.
     std::string player;
+    /// It has no `to`, so an event on a connected account goes to that account's player.
+    bool has_default_recipient = true;
 
     /// Empty when the rule only replies.
     std::string signal;

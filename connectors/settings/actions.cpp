@@ -16,7 +16,6 @@ namespace {
 // In the order of `Cause`.
 constexpr auto cause_names =
     std::to_array<std::string_view>({"report", "accepted", "saved", "declined", "expired"});
-constexpr std::int64_t mqtt_action_ttl_ms = 60'000;
 constexpr std::size_t deed_bytes_max = 32 << 10;
 
 const ValueDeclarations& read_cause(const Field& on, const Manifest& manifest, ActionRule& action) {
@@ -61,7 +60,16 @@ void check_letter(const Field& deed) {
     deed["text"].string(1);
 }
 
-Connector& named_target(const Field& field, Connectors& connectors) {
+void check_channel_deed(const Field& deed, Cause cause) {
+    deed.required().allow_only({"say", "redemption"});
+    if (deed.object().empty()) deed.fail("needs say or redemption");
+    if (deed["say"]) deed["say"].string(1, twitch_message_length_max);
+    if (!deed["redemption"]) return;
+    deed["redemption"].one_of({verdicts::fulfil, verdicts::refund});
+    if (cause == Cause::report) deed["redemption"].fail("a report has no redemption behind it");
+}
+
+Connector& named_target(const Field& field, Cause cause, Connectors& connectors) {
     const Field name = field["connector"];
     const auto found = connectors.find(name.string());
     if (found == connectors.end() || found->second.type == webhook_target_type)
@@ -73,8 +81,11 @@ Connector& named_target(const Field& field, Connectors& connectors) {
         if (!target.remote && !target.entry.find("smtp"))
             name.fail(in_quotes(target.name) + " has no smtp section, so it cannot write mail");
         check_letter(field["do"]);
+    } else if (target.type == twitch_live_type) {
+        check_channel_deed(field["do"], cause);
     } else if (target.type != "exec" && target.type != "program") {
-        name.fail("a connector of type " + target.type + " cannot act; mqtt, email, exec and program can");
+        name.fail("a connector of type " + target.type +
+                  " cannot act; mqtt, email, twitch-live, exec and program can");
     }
     return target;
 }
@@ -121,6 +132,10 @@ std::string_view cause_name(Cause cause) {
     return cause_names.at(static_cast<std::size_t>(cause));
 }
 
+std::int64_t default_action_ttl_ms(std::string_view connector_type) {
+    return connector_type == "mqtt" || connector_type == twitch_live_type ? 60'000 : day_ms;
+}
+
 void add_actions(Connectors& connectors, const config::Settings& settings) {
     for (const Field& field : Field(settings.actions, "actions").members()) {
         if (!config::is_hook_name(field.key()))
@@ -132,12 +147,11 @@ void add_actions(Connectors& connectors, const config::Settings& settings) {
         if (exact_json(action.deed).size() > deed_bytes_max) field["do"].fail("has more than 32 KiB");
         if (field["do"]) check_deed_texts(field["do"], declared);
 
-        Connector& target =
-            field["webhook"] ? webhook_target(field, connectors) : named_target(field, connectors);
+        Connector& target = field["webhook"] ? webhook_target(field, connectors)
+                                             : named_target(field, action.cause, connectors);
         action.target = target.name;
-        action.ttl_ms = field["ttlMs"]
-                            .optional_integer(100, 365 * day_ms)
-                            .value_or(target.type == "mqtt" ? mqtt_action_ttl_ms : day_ms);
+        action.ttl_ms =
+            field["ttlMs"].optional_integer(100, 365 * day_ms).value_or(default_action_ttl_ms(target.type));
         target.actions.push_back(std::move(action));
     }
     for (auto& [name, connector] : connectors) {
@@ -149,6 +163,7 @@ Json fill_in_deed(const Json& deed, std::string_view connector_type, const Place
     if (connector_type == "email")
         return JsonObject{{"subject", fill_in(deed["subject"].text(), known)},
                           {"text", fill_in(deed["text"].text(), known)}};
+    if (connector_type == twitch_live_type) return JsonObject{{"say", fill_in(deed["say"].text(), known)}};
     Json filled = fill_in_texts(deed, known);
     if (connector_type == "mqtt")
         filled.as_object().set("topic", fill_in(deed["topic"].text(), known, as_topic_level));

@@ -20,6 +20,15 @@ enum class Cause { report, accepted, saved, declined, expired };
 
 std::string_view cause_name(Cause cause);
 
+/// What becomes of what a sender paid for an event, as `do.redemption` spells it.
+namespace verdicts {
+inline constexpr std::string_view fulfil = "fulfil";
+inline constexpr std::string_view refund = "refund";
+}  // namespace verdicts
+
+/// Also that of a reply. A lock that opens late, or a late word in chat, is worse than none.
+std::int64_t default_action_ttl_ms(std::string_view connector_type);
+
 struct ActionRule {
     std::string name;
     Cause cause = Cause::report;

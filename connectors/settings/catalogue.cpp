@@ -10,6 +10,7 @@
 #include "reality/connectors/settings/actions.hpp"
 #include "reality/connectors/settings/common_options.hpp"
 #include "reality/connectors/settings/email_options.hpp"
+#include "reality/connectors/settings/twitch.hpp"
 #include "reality/net/address.hpp"
 
 namespace reality::connectors {
@@ -186,6 +187,7 @@ OptionSpecs connector_options(std::string_view type) {
     if (type == "ssh") return telnet_options() + ssh_options();
     if (type == "open-badge") return http_source_options(30) + badge_options();
     if (type == "mqtt") return mqtt_options();
+    if (type == twitch_live_type) return twitch_options();
     if (type == webhook_target_type) return webhook_options();
     return type == "feed" ? feed_options() : hook_options();
 }
@@ -198,7 +200,8 @@ OptionSpecs entry_options(std::string_view type) {
         {"linkIf", {Kind::any}, {}, "Only events that fit these conditions may [link](#linking-a-sender)"}};
     if (!find_provider(type))
         common.push_back({"remote", {Kind::boolean}, {false}, "The source runs elsewhere"});
-    return common + connector_options(type);
+    return common + connector_options(type) +
+           (type == twitch_live_type ? twitch_plan_options() : OptionSpecs());
 }
 
 OptionSpec link_days_option() {

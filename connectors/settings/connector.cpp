@@ -137,6 +137,9 @@ Connectors read_connectors(const config::Directory& directory, const config::Set
         }
         add_manifest_connectors(connectors, settings.manifest);
         add_actions(connectors, settings);
+        for (auto& [name, connector] : connectors) {
+            if (connector.type == twitch_live_type) plan_twitch(connector);
+        }
         for (auto& [name, connector] : connectors) check_has_work(connector);
         for (auto& [name, connector] : connectors) index_rules(connector);
         review_rules(connectors, settings.manifest);

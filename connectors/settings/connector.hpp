@@ -4,8 +4,12 @@
 #include "reality/connectors/providers/hook.hpp"
 #include "reality/connectors/rules/matching.hpp"
 #include "reality/connectors/settings/actions.hpp"
+#include "reality/connectors/settings/twitch.hpp"
 
 namespace reality::connectors {
+
+/// Who may connect an outside account. Each includes those before it, and `anyone` pairs by doing so.
+enum class WhoConnects { the_operator, players, anyone };
 
 /// One entry of `connectors` in config.json, or the `webhook` of an action.
 struct Connector {
@@ -27,6 +31,10 @@ struct Connector {
     /// Those that it carries out.
     std::vector<ActionRule> actions;
 
+    /// For a source with connected accounts: what it is to do on each. It asks for this as it runs.
+    Json plan;
+    WhoConnects who_connects = WhoConnects::the_operator;
+
     /// Set for a hook, which runs in the daemon. Otherwise this is a source.
     const Provider* provider = nullptr;
     HookSettings hook;
@@ -47,7 +55,11 @@ struct Connector {
     /// Nothing that would link the sender, unless `linkIf` allows it.
     LinkRequest link_request(const Event& event) const;
     /// It may be asked to send a reply, as an action.
-    bool takes_replies() const { return type == "email" || type == "exec" || type == "program"; }
+    bool takes_replies() const {
+        return type == "email" || type == "exec" || type == "program" || connects_accounts();
+    }
+    /// Its events happen on accounts that someone has connected, and it answers in their chat.
+    bool connects_accounts() const { return type == twitch_live_type; }
     /// Its actions go to a player's senders, whose addresses are therefore kept.
     bool writes_to_senders() const { return type == "email" && !actions.empty(); }
     /// The member of config.json that holds `entry`.

@@ -7,8 +7,8 @@
 // What the daemon knows of the sources in reality-connector.
 namespace reality::connectors {
 
-inline constexpr std::array<std::string_view, 6> shipped_source_types{"email",      "telnet", "ssh",
-                                                                      "open-badge", "mqtt",   "feed"};
+inline constexpr std::array<std::string_view, 7> shipped_source_types{
+    "email", "telnet", "ssh", "open-badge", "mqtt", "feed", twitch_live_type};
 
 /// Also true for the child that calls a webhook.
 bool is_shipped_source(std::string_view type);

@@ -11,5 +11,7 @@ reality_library(badges FOLDERS badges PUBLIC reality::source_common
 reality_library(email FOLDERS email PUBLIC reality::kit PRIVATE reality::source_common CURL::libcurl PkgConfig::gmime)
 
 add_subdirectory(terminal)
+add_subdirectory(twitch)
 
-reality_program(reality-connector FOLDERS . exec webhook LINK reality::source_common reality::email reality::subscriptions reality::badges reality::terminal)
+reality_program(reality-connector FOLDERS . exec webhook LINK reality::source_common reality::email reality::subscriptions reality::badges reality::terminal
+    reality::twitch)

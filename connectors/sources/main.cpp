@@ -75,6 +75,6 @@ int main(int argc, char** argv) {
          .summary = "Sources of events for a bridge, and a check for your own",
          .examples = {exec.examples.front(), check.examples.front()},
          .subcommands = {telnet_command(), ssh_command(), exec, email_command(), feed_command(),
-                         mqtt_command(), open_badge_command(), webhook_command(), check}},
+                         mqtt_command(), open_badge_command(), twitch_command(), webhook_command(), check}},
         argc, argv);
 }

@@ -4,11 +4,11 @@
 
 #include <boost/asio/basic_signal_set.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <fcntl.h>
 
 #include "reality/codec/system/system.hpp"
 #include "reality/codec/text/time.hpp"
+#include "reality/net/server/asio_timer.hpp"
 #include "reality/net/server/connection.hpp"
 #include "reality/net/server/framing.hpp"
 
@@ -21,33 +21,6 @@ using Acceptor = asio::basic_socket_acceptor<asio::ip::tcp, Executor>;
 
 constexpr std::int64_t sweep_interval_ms = 250;
 constexpr std::int64_t certificate_check_interval_ms = 1000;
-
-class AsioTimer final : public Timer {
-public:
-    AsioTimer(const Executor& executor, std::function<void()> action)
-        : timer_(executor), state_(std::make_shared<State>(State{std::move(action)})) {}
-
-    void start(std::int64_t delay_ms) override {
-        constexpr std::int64_t delay_ms_max = 1'000'000'000'000;  // Beyond it, nanoseconds overflow.
-        timer_.expires_after(std::chrono::milliseconds(std::min(delay_ms, delay_ms_max)));
-        // A wait that has already ended cannot be cancelled, so it must notice that it is stale.
-        timer_.async_wait([weak = std::weak_ptr(state_), round = ++state_->round](const SocketError&) {
-            const auto state = weak.lock();
-            if (state && state->round == round) state->action();
-        });
-    }
-
-private:
-    struct State {
-        std::function<void()> action;
-        std::uint64_t round = 0;
-    };
-
-    asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>,
-                               Executor>
-        timer_;
-    std::shared_ptr<State> state_;
-};
 
 struct Port {
     Acceptor acceptor;

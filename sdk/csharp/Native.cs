@@ -117,6 +117,8 @@ namespace Reality
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern IntPtr reality_pairing_code(PairingHandle pairing);
         [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_pairing_url(PairingHandle pairing);
+        [DllImport(Library, CallingConvention = Cdecl)]
         public static extern IntPtr reality_pairing_link(PairingHandle pairing);
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern IntPtr reality_request_create_link_code(byte[] link);
@@ -124,6 +126,14 @@ namespace Reality
         public static extern IntPtr reality_request_create_list_senders(byte[] link);
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern IntPtr reality_request_create_drop_sender(byte[] link, byte[] senderId);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_request_create_connect(byte[] link, byte[] connector);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_request_create_list_connections(byte[] link);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_request_create_end_connection(byte[] link, byte[] connectionId);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_request_connection(RequestHandle request, int index);
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern void reality_request_destroy(IntPtr request);
         [DllImport(Library, CallingConvention = Cdecl)]

@@ -12,6 +12,8 @@ namespace Reality
 
     public enum RequestStatus { Pending, Done, Failed }
 
+    public enum ConnectionState { Starting, Waiting, Connected, Failed }
+
     public enum ClientStatus { Waiting, Connecting, Open, Retrying, Mismatch, Revoked, Closed }
 
     /// <summary>How far a game has got in a player's signals. It belongs in every save.</summary>
@@ -53,6 +55,14 @@ namespace Reality
         public string Id, Connector;
     }
 
+    /// <summary>An account, such as a Twitch channel, whose events go to the player. A text that does not apply is empty.</summary>
+    public struct Connection
+    {
+        public long ExpiresAtMs;
+        public ConnectionState State;
+        public string Id, Connector, Account, Code, Url, Problem;
+    }
+
     /// <summary>reality.h explains each member.</summary>
     public struct Progress
     {
@@ -92,16 +102,21 @@ namespace Reality
     {
         readonly PairingHandle handle;
 
-        /// <summary>Pass the save's player: if one of its senders confirms the code, the save goes on.</summary>
-        public Pairing(string bridgeUrl, string gameId, string playerId = null, string caFile = null)
+        /// <summary>Pass the save's player: if one of its senders confirms the code, the save goes on. With a
+        /// connector, it pairs by connecting an account there.</summary>
+        public Pairing(string bridgeUrl, string gameId, string playerId = null, string caFile = null, string connector = null)
         {
             string options = "{\"playerId\":" + Native.JsonString(playerId ?? "") +
+                ",\"connector\":" + Native.JsonString(connector ?? "") +
                 (caFile == null ? "}" : ",\"caFile\":" + Native.JsonString(caFile) + "}");
             handle = new PairingHandle(Native.reality_pairing_create_with_options(
                 Native.Utf8(bridgeUrl), Native.Utf8(gameId), Native.Utf8(options)));
         }
 
         public string Code => Native.Text(Native.reality_pairing_code(handle), handle);
+
+        /// <summary>Where to enter the code. Empty without a connector.</summary>
+        public string Url => Native.Text(Native.reality_pairing_url(handle), handle);
 
         /// <summary>Once paired. It holds a secret: keep it apart from saves and logs.</summary>
         public string Link => Native.Text(Native.Check(Native.reality_pairing_link(handle)), handle);
@@ -121,12 +136,32 @@ namespace Reality
         public void Dispose() => handle.Dispose();
     }
 
-    /// <summary>One request about a player's senders, tried once. Dispose of it to cancel.</summary>
-    public sealed class SenderRequest : IDisposable
+    /// <summary>Dispose of it to cancel.</summary>
+    public abstract class Request : IDisposable
     {
-        readonly RequestHandle handle;
+        internal readonly RequestHandle handle;
 
-        SenderRequest(IntPtr created) { handle = new RequestHandle(created); }
+        internal Request(IntPtr created) { handle = new RequestHandle(created); }
+
+        /// <summary>Why the request failed.</summary>
+        public string Problem { get; private set; }
+
+        /// <summary>Call it each frame.</summary>
+        public RequestStatus Update()
+        {
+            int status = Native.reality_request_update(handle);
+            if (status >= 0) return (RequestStatus)status;
+            Problem = Native.Text(Native.reality_last_error());
+            return RequestStatus.Failed;
+        }
+
+        public void Dispose() => handle.Dispose();
+    }
+
+    /// <summary>One request about a player's senders, tried once.</summary>
+    public sealed class SenderRequest : Request
+    {
+        SenderRequest(IntPtr created) : base(created) { }
 
         public static SenderRequest LinkCode(string link) =>
             new SenderRequest(Native.reality_request_create_link_code(Native.Utf8(link)));
@@ -166,20 +201,48 @@ namespace Reality
                 return senders;
             }
         }
+    }
 
-        /// <summary>Why the request failed.</summary>
-        public string Problem { get; private set; }
+    /// <summary>One request about a player's connections.</summary>
+    public sealed class ConnectionRequest : Request
+    {
+        ConnectionRequest(IntPtr created) : base(created) { }
 
-        /// <summary>Call it each frame.</summary>
-        public RequestStatus Update()
+        /// <summary>It is pending until the account is connected.</summary>
+        public static ConnectionRequest Connect(string link, string connector) =>
+            new ConnectionRequest(Native.reality_request_create_connect(Native.Utf8(link), Native.Utf8(connector)));
+
+        public static ConnectionRequest List(string link) =>
+            new ConnectionRequest(Native.reality_request_create_list_connections(Native.Utf8(link)));
+
+        /// <summary>The bridge revokes the account's token.</summary>
+        public static ConnectionRequest End(string link, string connectionId) =>
+            new ConnectionRequest(Native.reality_request_create_end_connection(Native.Utf8(link), Native.Utf8(connectionId)));
+
+        /// <summary>Those that List has found. For Connect, the new one, as soon as it has a code to show.</summary>
+        public List<Connection> Connections
         {
-            int status = Native.reality_request_update(handle);
-            if (status >= 0) return (RequestStatus)status;
-            Problem = Native.Text(Native.reality_last_error());
-            return RequestStatus.Failed;
+            get
+            {
+                var connections = new List<Connection>();
+                for (IntPtr at; (at = Native.reality_request_connection(handle, connections.Count)) != IntPtr.Zero;)
+                {
+                    Func<int, string> text = place => Native.TextAt(at, 16 + place * IntPtr.Size, handle);
+                    connections.Add(new Connection
+                    {
+                        ExpiresAtMs = Marshal.ReadInt64(at, 0),
+                        State = (ConnectionState)Marshal.ReadInt64(at, 8),
+                        Id = text(0),
+                        Connector = text(1),
+                        Account = text(2),
+                        Code = text(3),
+                        Url = text(4),
+                        Problem = text(5),
+                    });
+                }
+                return connections;
+            }
         }
-
-        public void Dispose() => handle.Dispose();
     }
 
     /// <summary>Brings a player's signals into a game, and acknowledges them once they are saved.</summary>

@@ -28,6 +28,7 @@ local reality = { version = ffi.string(C.reality_version()) }
 ---@alias reality.Position {playerId: string?, cursor: integer?, reports: string?} It belongs in every save.
 ---@alias reality.Signal {sequence: integer, name: string, source: string, id: string, receivedAtMs: integer, jws: string, values: reality.Values}
 ---@alias reality.Sender {id: string, connector: string, linkedAtMs: integer, expiresAtMs: integer?}
+---@alias reality.Connection {id: string, connector: string, state: string, account: string?, code: string?, url: string?, problem: string?}
 
 ---@return string
 local function lastError() return ffi.string(C.reality_last_error()) end
@@ -132,10 +133,11 @@ end
 ---@class reality.Pairing: reality.Owner
 local Pairing = {}
 
---- If one of `playerId`'s senders confirms the code, the link is that player's.
+--- If one of `playerId`'s senders confirms the code, the link is that player's. With a `connector`, it pairs by connecting
+--- an account there.
 ---@param address string
 ---@param gameId string
----@param options {playerId: string?, caFile: string?}?
+---@param options {playerId: string?, caFile: string?, connector: string?}?
 ---@return reality.Pairing
 function reality.pair(address, gameId, options)
     local handle = C.reality_pairing_create_with_options(address, gameId, jsonObject(options --[[@as table]]))
@@ -145,10 +147,13 @@ end
 --- Call it each frame. With its status come the code to show, the link to store, or the problem.
 ---@return "starting"|"waiting"|"paired"|"failed" status
 ---@return string? result
+---@return string? url Where to enter the code, with a connector.
 function Pairing:update()
     local status = C.reality_pairing_update(self.handle)
     if status == C.REALITY_PAIRING_STARTING then return "starting" end
-    if status == C.REALITY_PAIRING_WAITING then return "waiting", ffi.string(C.reality_pairing_code(self.handle)) end
+    if status == C.REALITY_PAIRING_WAITING then
+        return "waiting", ffi.string(C.reality_pairing_code(self.handle)), ffi.string(C.reality_pairing_url(self.handle))
+    end
     if status == C.REALITY_PAIRING_PAIRED then return "paired", ffi.string(C.reality_pairing_link(self.handle)) end
     return "failed", lastError()
 end
@@ -157,6 +162,7 @@ end
 
 ---@class reality.Request: reality.Owner
 ---@field read fun(handle: any): any
+---@field peek (fun(handle: any): any)?
 local Request = {}
 
 ---@param handle any
@@ -173,7 +179,7 @@ end
 ---@return any result
 function Request:update()
     local status = C.reality_request_update(self.handle)
-    if status == C.REALITY_REQUEST_PENDING then return "pending" end
+    if status == C.REALITY_REQUEST_PENDING then return "pending", self.peek and self.peek(self.handle) end
     if status == C.REALITY_REQUEST_DONE then return "done", self.read(self.handle) end
     return "failed", lastError()
 end
@@ -212,6 +218,48 @@ end
 ---@return reality.Request
 function reality.dropSender(link, id)
     return newRequest(C.reality_request_create_drop_sender(link, id), function() end)
+end
+
+-- Connections
+
+local connectionStates = { [0] = "starting", "waiting", "connected", "failed" }
+
+---@param handle any
+---@return reality.Connection[]
+local function readConnections(handle)
+    local connections = {}
+    while true do
+        local found = C.reality_request_connection(handle, #connections)
+        if found == nil then return connections end
+        local connection = { state = connectionStates[whole(found.state)] }
+        for _, name in ipairs({ "id", "connector", "account", "code", "url", "problem" }) do
+            if found[name][0] ~= 0 then connection[name] = ffi.string(found[name]) end
+        end
+        connections[#connections + 1] = connection
+    end
+end
+
+--- Its result is a `reality.Connection`, which already comes while it is pending, once there is a code to show.
+---@param link string
+---@param connector string
+---@return reality.Request
+function reality.connect(link, connector)
+    local request = newRequest(C.reality_request_create_connect(link, connector), function(handle) return readConnections(handle)[1] end)
+    request.peek = request.read
+    return request
+end
+
+--- Its result is a list of `reality.Connection`.
+---@param link string
+---@return reality.Request
+function reality.listConnections(link) return newRequest(C.reality_request_create_list_connections(link), readConnections) end
+
+--- The bridge revokes the account's token.
+---@param link string
+---@param id string
+---@return reality.Request
+function reality.endConnection(link, id)
+    return newRequest(C.reality_request_create_end_connection(link, id), function() end)
 end
 
 -- The client

@@ -1,20 +1,21 @@
 // Getting a link, ending it, and the outside accounts that are tied to its player.
-import { hex, pause, Refusal, request, sha256Hex, withTimeout } from "./requests.js";
+import { watchLogin } from "./connections.js";
+import { hex, poll, request, sha256Hex, withTimeout } from "./requests.js";
 import { identifier } from "./verify.js";
 
 /** @import { Link } from "./requests.js" */
 /** @typedef {{id: string, connector: string, linkedAt: number, expiresAt?: number}} Sender */
 /** @typedef {{bridge: string, code: string, secret: string}} PendingPairing Whoever holds it can collect the link. */
 
-/** @param {string} address @param {string} gameId @param {string | undefined} playerId @param {AbortSignal} stop @returns {Promise<PendingPairing>} */
-async function askForCode(address, gameId, playerId, stop) {
+/** @param {string} address @param {object} asked @param {AbortSignal} stop @returns {Promise<PendingPairing>} */
+async function askForCode(address, asked, stop) {
   const url = new URL(address);
   const local = url.protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname);
   if (url.protocol !== "https:" && !local) throw new Error("A bridge on another machine needs an https:// address.");
   const bridge = url.origin + url.pathname.replace(/\/+$/, "");
 
   const secret = hex(crypto.getRandomValues(new Uint8Array(32)));
-  const body = { gameId, claimHash: await sha256Hex(secret), playerId: identifier(playerId) ? playerId : undefined };
+  const body = { ...asked, claimHash: await sha256Hex(secret) };
   const { code } = await (await request(bridge, "pairings", { body, stop: withTimeout(stop) })).json();
   return { bridge, code, secret };
 }
@@ -25,31 +26,21 @@ async function askForCode(address, gameId, playerId, stop) {
  * @param {string} options.bridge
  * @param {string} options.gameId
  * @param {string} [options.playerId] That of the save: if one of its senders confirms the code, the link is that player's.
- * @param {(code: string, pending: PendingPairing) => void} options.onCode
+ * @param {string} [options.connector] Pairs by connecting an account there. `onCode` then also gets where to enter the code.
+ * @param {(code: string, pending: PendingPairing, url?: string) => void} options.onCode
  * @param {PendingPairing} [options.resume] What `onCode` was given before a reload, to go on with the same code.
  * @param {AbortSignal} [options.stop]
  * @returns {Promise<Link>}
  */
-export async function pair({ bridge: address, gameId, playerId: earlierPlayer, onCode, resume, stop = new AbortController().signal }) {
-  const pending = resume ?? (await askForCode(address, gameId, earlierPlayer, stop));
+export async function pair({ bridge: address, gameId, playerId: earlierPlayer, connector, onCode, resume, stop = new AbortController().signal }) {
+  const pending = resume ?? (await askForCode(address, { gameId, playerId: identifier(earlierPlayer) ? earlierPlayer : undefined, connector }, stop));
   const { bridge, code, secret } = pending;
-  onCode(code, pending);
-
-  // The bridge's 404 ends the wait, so a wrong local clock cannot.
-  for (let waitMs = 2000; ; ) {
-    await pause(waitMs, stop);
-    stop.throwIfAborted();
-    try {
-      const answer = await request(bridge, `pairings/${code}`, { bearer: secret, stop: withTimeout(stop) });
-      const { status, playerId, capability, sessionId } = await answer.json();
-      if (status === "paired") return { bridge, playerId, capability, sessionId };
-      waitMs = 2000;
-    } catch (error) {
-      if (!(error instanceof Refusal)) continue;
-      if (error.status < 500 && error.status !== 429) throw error;
-      waitMs = Math.max(2000, error.retryAfterMs);
-    }
-  }
+  const watch = connector ? watchLogin((shown, url) => onCode(shown, pending, url)) : undefined;
+  if (!watch) onCode(code, pending);
+  return poll(bridge, `pairings/${code}`, secret, stop, ({ status, playerId, capability, sessionId, connection }) => {
+    if (status === "paired") return { bridge, playerId, capability, sessionId };
+    watch?.(connection);
+  });
 }
 
 /** Ends the link at the bridge. @param {Link} link */

@@ -1,10 +1,12 @@
 // The Reality Bridge client for browsers and Node. In a browser it needs a secure context: HTTPS or loopback.
+export { connect, endConnection, listConnections } from "./connections.js";
 export { follow } from "./follow.js";
 export { dropSender, linkCode, listSenders, pair, unlink } from "./pairing.js";
 export { newReportBook, sendReports, withReport } from "./reports.js";
 export { Refusal } from "./requests.js";
 export { verify } from "./verify.js";
 
+/** @typedef {import("./connections.js").Connection} Connection */
 /** @typedef {import("./follow.js").Ending} Ending */
 /** @typedef {import("./follow.js").FollowOptions} FollowOptions */
 /** @typedef {import("./follow.js").News} News */

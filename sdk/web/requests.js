@@ -55,6 +55,31 @@ export function pause(ms, stop) {
   });
 }
 
+/**
+ * Asks again and again, through outages, until `take` makes something of the answer. Only the bridge's refusal ends the
+ * wait, so a wrong local clock cannot.
+ * @template T
+ * @param {string} bridge @param {string} path @param {string} bearer @param {AbortSignal} stop @param {(body: any) => T | undefined} take
+ * @returns {Promise<T>}
+ */
+export async function poll(bridge, path, bearer, stop, take) {
+  for (let waitMs = 500; ; ) {
+    await pause(waitMs, stop);
+    stop.throwIfAborted();
+    waitMs = 2000;
+    let body;
+    try {
+      body = await (await request(bridge, path, { bearer, stop: withTimeout(stop) })).json();
+    } catch (error) {
+      if (error instanceof Refusal && error.status < 500 && error.status !== 429) throw error;
+      if (error instanceof Refusal) waitMs = Math.max(waitMs, error.retryAfterMs);
+      continue;
+    }
+    const result = take(body);
+    if (result) return result;
+  }
+}
+
 /** @param {number} failures @param {unknown} error */
 export function backOffMs(failures, error) {
   const ceilingMs = Math.min(60_000, 1000 * 2 ** failures);

@@ -2,6 +2,8 @@
 //
 //   pair ADDRESS [CA_FILE]       prints `code CODE`, and writes link.json
 //   link-code, senders, drop ID  print `code CODE`, and `sender ID CONNECTOR` for each
+//   pair-by ADDRESS              the same by the connector `twitch`, and prints `code CODE URL`
+//   connect NAME, connections, end ID   print `code CODE URL`, and `connection ID CONNECTOR STATE ACCOUNT PROBLEM` for each
 //   play [relink]                prints `signal COUNT WHO`, and `status NAME[ polling][ rejected], skipped N`
 //
 // The game adds up each knock's count, declines a count of 0, and reports one of 100 or more. saves/save.txt begins
@@ -14,6 +16,7 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { test } from "node:test";
 import { checkout, eventually } from "../support/harness.mjs";
+import { startTwitch } from "../twitch/stand-in/stand-in.mjs";
 import { startWorld } from "./world.mjs";
 
 export const puppetSource = (name) => join(checkout, "tests/behaviours/puppets", name);
@@ -171,6 +174,29 @@ const behaviours = {
     assert.equal(await world.say("ada", "knock"), "not-linked");
     assert.match(await world.run("drop", id), /^failed .*sender/);
   },
+
+  async "pairs by connecting a channel, connects another, and ends that"(world, t) {
+    const twitch = await startTwitch();
+    t.after(twitch.stop);
+    const options = { clientId: twitch.clientId, standIn: twitch.url, whoConnects: "anyone" };
+    world.bridge.run("connector", "add", "twitch-live", "twitch", `--options=${JSON.stringify(options)}`, "--kind=channel.cheer", "--signal=knock");
+    const answerCode = async (answer, ...words) => {
+      const game = world.start(...words);
+      const [, code, url] = await game.says(/code (\w{8}) (\S+)\s/);
+      assert.equal(url, `${twitch.url}/activate?public=true&device-code=${code}`);
+      answer(code);
+      await game.closed;
+      return game.output;
+    };
+    await answerCode((code) => twitch.authorise(code, "ada"), "pair-by", world.proxy.url);
+    assert.match(await world.run("connections"), /^connection \S+ twitch connected ada \n$/);
+    assert.match(await answerCode(twitch.decline, "connect", "twitch"), /failed .*declined/);
+    const [, id] = /connection (\S+) twitch connected bob/.exec(await answerCode((code) => twitch.authorise(code, "bob"), "connect", "twitch"));
+    assert.equal(await world.run("end", id), "");
+    assert.equal(await world.run("connections"), "");
+    await eventually(() => twitch.channel("ada").tokens.size + twitch.channel("bob").tokens.size === 0);
+    assert.match(await world.run("connect", "chat"), /^failed .*connects accounts/);
+  },
 };
 
 /** A bridge with a certificate of its own making. */
@@ -233,7 +259,7 @@ export function checkBehaviours(client, puppet) {
     const made = typeof puppet === "function" ? await puppet(all) : puppet;
     await Promise.all([
       ...Object.entries(onLan).map(([name, check]) => all.test(name, async (t) => check(t, await startLan(t, made), made))),
-      ...Object.entries(behaviours).map(([name, check]) => all.test(name, async (t) => check(await startWorld(t, made)))),
+      ...Object.entries(behaviours).map(([name, check]) => all.test(name, async (t) => check(await startWorld(t, made), t))),
     ]);
   });
 }

@@ -31,7 +31,7 @@ grep -roP --include='*.md' '\]\(\K(?!https?:)[^)#]+(?=[^)]*\))' "$manual" | whil
 done
 
 # The demo takes the game from beside itself, which here is the packaged one.
-install -D "$checkout/scripts/demo.sh" "$manual/scripts/demo.sh"
+install -D --target-directory="$manual/scripts" "$checkout"/scripts/demo{,_steps}.sh
 contains "$(REALITY_BIN=root/usr/bin "$manual/scripts/demo.sh")" "the door has opened once"
 
 libraries=$(dirname "$(find "$folder/root" -name libreality.so)")

@@ -69,6 +69,7 @@ export async function startBridge(t, { manifest = lighthouse, origins = [], conf
   let port = 0;
   const bridge = {
     dir,
+    env: options.env,
     run,
     /** Gives what a command prints on stderr. */
     runForErrors: (...args) => spawnSync(program, [...args, `--dir=${dir}`], options).stderr,

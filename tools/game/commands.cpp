@@ -97,15 +97,20 @@ int run_pair(const Arguments& arguments) {
                     PairingOptions{.game_id = game.id,
                                    .player_id = player_id,
                                    .settings = {.log = print_note},
-                                   .authorities = authorities});
+                                   .authorities = authorities,
+                                   .connector = arguments.find("--connect").value_or("")});
     const auto run_while = [&](PairingStatus status) {
         for (std::int64_t sleep_ms = 0; pairing.status() == status; sleep_ms = pairing.update(Moment::now()))
             http.wait(sleep_ms);
         if (pairing.status() == PairingStatus::failed) throw Error(url + ": " + pairing.problem());
     };
     run_while(PairingStatus::starting);
-    print_line("Pairing code: " + pairing.code());
-    print_line("Send it to one of the game's connectors, or run: reality-bridge pair " + pairing.code());
+    if (arguments.has("--connect")) {
+        print_login_code(pairing.url(), pairing.code());
+    } else {
+        print_line("Pairing code: " + pairing.code());
+        print_line("Send it to one of the game's connectors, or run: reality-bridge pair " + pairing.code());
+    }
     run_while(PairingStatus::waiting);
 
     write_link_file(link_path, pairing.link());

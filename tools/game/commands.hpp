@@ -11,10 +11,14 @@ int run_manifest(const Arguments& arguments);
 int run_pair(const Arguments& arguments);
 int run_link_code(const Arguments& arguments);
 int run_senders(const Arguments& arguments);
+int run_connect(const Arguments& arguments);
+int run_connections(const Arguments& arguments);
 int run_listen(const Arguments& arguments);
 int run_play(const Arguments& arguments);
 int run_replay(const Arguments& arguments);
 int run_save(const Arguments& arguments);
+
+void print_login_code(const std::string& url, const std::string& code);
 
 /// A line for people that stays out of a command's result: it goes to stderr.
 void print_note(ClientLogLevel level, std::string_view message);

@@ -38,7 +38,10 @@ Command program() {
              {.name = "--link", .value_name = "FILE", .help = "Where to write the link", .required = true},
              {.name = "--save",
               .value_name = "FILE",
-              .help = "Ask to go on as this save's player, and not as that of the link that is replaced"}},
+              .help = "Ask to go on as this save's player, and not as that of the link that is replaced"},
+             {.name = "--connect",
+              .value_name = "CONNECTOR",
+              .help = "Pair by connecting an account there, such as a Twitch channel"}},
         .run = run_pair};
 
     const Command link_code{.name = "link-code",
@@ -54,6 +57,22 @@ Command program() {
                      "reality-game senders --link=link.json --drop=l-0123456789abcdef"},
         .options = {link_option, {.name = "--drop", .value_name = "ID", .help = "Drop this sender"}},
         .run = run_senders};
+
+    const Command connect{
+        .name = "connect",
+        .summary = "Show a code that connects an account, such as a Twitch channel, and wait",
+        .examples = {"reality-game connect twitch --link=link.json"},
+        .options = {{.name = "CONNECTOR", .help = "Its name on the bridge", .required = true}, link_option},
+        .run = run_connect};
+
+    const Command connections{
+        .name = "connections",
+        .summary = "List the accounts that the link's player has connected, or end a connection",
+        .examples = {"reality-game connections --link=link.json",
+                     "reality-game connections --link=link.json --end=c-0123456789abcdef"},
+        .options = {link_option,
+                    {.name = "--end", .value_name = "ID", .help = "End this one, and revoke its token"}},
+        .run = run_connections};
 
     const Command listen{
         .name = "listen",
@@ -108,8 +127,8 @@ Command program() {
             .summary = "A game without a screen, on the libraries that a real game links",
             .examples = {manifest.examples.front(), pair.examples.front(), listen.examples.front(),
                          play.examples.front()},
-            .subcommands = {manifest, pair, link_code, senders, listen, play, replay, save, check_command(),
-                            verify_command()}};
+            .subcommands = {manifest, pair, link_code, senders, connect, connections, listen, play, replay,
+                            save, check_command(), verify_command()}};
 }
 
 }  // namespace reality::game

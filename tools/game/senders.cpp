@@ -1,12 +1,15 @@
+#include <array>
+
 #include "reality/codec/json/write.hpp"
 #include "reality/tools/game/commands.hpp"
 #include "reality/tools/game/hosting.hpp"
-#include "reality/transport/client/sender_request.hpp"
+#include "reality/transport/client/connection_request.hpp"
 
 namespace reality::game {
 namespace {
 
-SenderRequest finish(SystemHttp& http, const Link& link, SenderRequest request) {
+template <typename Request>
+Request finish(SystemHttp& http, const Link& link, Request request) {
     for (std::int64_t sleep_ms = 0; request.status() == RequestStatus::pending;
          sleep_ms = request.update(Moment::now()))
         http.wait(sleep_ms);
@@ -41,6 +44,47 @@ int run_senders(const Arguments& arguments) {
     }
     if (listed.senders().empty())
         print_note(ClientLogLevel::info, "This player has no sender; reality-game link-code adds one.");
+    return exit_done;
+}
+
+void print_login_code(const std::string& url, const std::string& code) {
+    print_line("Open " + url);
+    print_line("Code: " + code);
+}
+
+int run_connect(const Arguments& arguments) {
+    const Link link = required_link(path_in(arguments, "--link"));
+    SystemHttp http;
+    ConnectionRequest request =
+        ConnectionRequest::connect(http, link, arguments.text("CONNECTOR"), {.log = print_note});
+    while (request.status() == RequestStatus::pending && request.connections().empty())
+        http.wait(request.update(Moment::now()));
+    if (request.status() == RequestStatus::pending)
+        print_login_code(request.connections().front().url, request.connections().front().code);
+    print_done("Connected " + finish(http, link, std::move(request)).connections().front().account);
+    return exit_done;
+}
+
+int run_connections(const Arguments& arguments) {
+    constexpr std::array state_names{"starting", "waiting", "connected", "failed"};
+    const Link link = required_link(path_in(arguments, "--link"));
+    SystemHttp http;
+    if (const auto id = arguments.find("--end")) {
+        finish(http, link, ConnectionRequest::end(http, link, *id));
+        print_done("Ended the connection " + *id);
+        return exit_done;
+    }
+    const ConnectionRequest listed = finish(http, link, ConnectionRequest::list(http, link));
+    for (const AccountConnection& connection : listed.connections()) {
+        JsonObject line{{"id", connection.id},
+                        {"connector", connection.connector},
+                        {"state", state_names.at(static_cast<std::size_t>(connection.state))}};
+        if (!connection.account.empty()) line.set("account", connection.account);
+        if (!connection.problem.empty()) line.set("problem", connection.problem);
+        print_line(compact_json(line));
+    }
+    if (listed.connections().empty())
+        print_note(ClientLogLevel::info, "This player has no connection; reality-game connect makes one.");
     return exit_done;
 }
 

@@ -43,9 +43,10 @@ reality_pairing* reality_pairing_create_with_options(const char* bridge_url, con
     return guarded_pointer([&] {
         const Json document = parse_options(options);
         const Field given(document, "options");
-        given.allow_only({"playerId", "caFile"});
+        given.allow_only({"playerId", "caFile", "connector"});
         PairingOptions chosen{.player_id =
                                   player_argument(given["playerId"].optional_string().value_or("").c_str())};
+        chosen.connector = given["connector"].string_or("");
         if (given["caFile"]) chosen.authorities = read_authorities_file(given["caFile"].string(1));
         return start_pairing(bridge_url, game_id, std::move(chosen));
     });
@@ -71,6 +72,10 @@ int32_t reality_pairing_update(reality_pairing* pairing) {
 
 const char* reality_pairing_code(reality_pairing* pairing) {
     return guarded_pointer([&] { return required(pairing, "pairing")->machine.code().c_str(); });
+}
+
+const char* reality_pairing_url(reality_pairing* pairing) {
+    return guarded_pointer([&] { return required(pairing, "pairing")->machine.url().c_str(); });
 }
 
 const char* reality_pairing_link(reality_pairing* pairing) {

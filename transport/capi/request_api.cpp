@@ -1,5 +1,5 @@
 #include "reality/transport/capi/boundary.hpp"
-#include "reality/transport/client/sender_request.hpp"
+#include "reality/transport/client/connection_request.hpp"
 #include "reality/transport/client/system_http.hpp"
 
 using namespace reality;
@@ -10,17 +10,25 @@ struct reality_request {
     reality_request(const char* link, Start start) : machine(start(http, link_argument(link))) {}
 
     SystemHttp http;
-    SenderRequest machine;
+    std::variant<SenderRequest, ConnectionRequest> machine;
 
     // What the host was last given.
     reality_link_code code{};
     reality_sender sender{};
+    reality_connection connection{};
 };
 
 namespace {
 
+template <typename Machine>
+const Machine& machine_of(reality_request* request) {
+    const Machine* machine = std::get_if<Machine>(&required(request, "request")->machine);
+    if (!machine) throw Error("request: asked for something else");
+    return *machine;
+}
+
 const SenderRequest& finished(reality_request* request) {
-    const SenderRequest& machine = required(request, "request")->machine;
+    const auto& machine = machine_of<SenderRequest>(request);
     if (machine.status() != RequestStatus::done) throw Error("there is no result until the request is done");
     return machine;
 }
@@ -49,17 +57,41 @@ reality_request* reality_request_create_drop_sender(const char* link, const char
     });
 }
 
+reality_request* reality_request_create_connect(const char* link, const char* connector) {
+    return guarded_pointer([&] {
+        return new reality_request(link, [&](Http& http, const Link& record) {
+            return ConnectionRequest::connect(http, record, required(connector, "connector"));
+        });
+    });
+}
+
+reality_request* reality_request_create_list_connections(const char* link) {
+    return guarded_pointer([&] {
+        return new reality_request(
+            link, [](Http& http, const Link& record) { return ConnectionRequest::list(http, record); });
+    });
+}
+
+reality_request* reality_request_create_end_connection(const char* link, const char* connection_id) {
+    return guarded_pointer([&] {
+        return new reality_request(link, [&](Http& http, const Link& record) {
+            return ConnectionRequest::end(http, record, required(connection_id, "connection_id"));
+        });
+    });
+}
+
 void reality_request_destroy(reality_request* request) {
     delete request;
 }
 
 int32_t reality_request_update(reality_request* request) {
-    return guarded_or<int32_t>(REALITY_FAILED, [&] {
-        SenderRequest& machine = required(request, "request")->machine;
+    const auto update = [](auto& machine) {
         machine.update(Moment::now());
         if (machine.status() == RequestStatus::failed) throw Error(machine.problem());
         return machine.status() == RequestStatus::done ? REALITY_REQUEST_DONE : REALITY_REQUEST_PENDING;
-    });
+    };
+    return guarded_or<int32_t>(REALITY_FAILED,
+                               [&] { return std::visit(update, required(request, "request")->machine); });
 }
 
 const reality_link_code* reality_request_link_code(reality_request* request) {
@@ -81,5 +113,22 @@ const reality_sender* reality_request_sender(reality_request* request, int32_t i
                            .id = sender.id.c_str(),
                            .connector = sender.connector.c_str()};
         return &request->sender;
+    });
+}
+
+const reality_connection* reality_request_connection(reality_request* request, int32_t index) {
+    return guarded_pointer([&]() -> const reality_connection* {
+        const auto& connections = machine_of<ConnectionRequest>(request).connections();
+        if (index < 0 || index >= std::ssize(connections)) return nullptr;
+        const AccountConnection& connection = connections[static_cast<std::size_t>(index)];
+        request->connection = {.expires_at_ms = connection.expires_at_ms,
+                               .state = static_cast<int64_t>(connection.state),
+                               .id = connection.id.c_str(),
+                               .connector = connection.connector.c_str(),
+                               .account = connection.account.c_str(),
+                               .code = connection.code.c_str(),
+                               .url = connection.url.c_str(),
+                               .problem = connection.problem.c_str()};
+        return &request->connection;
     });
 }

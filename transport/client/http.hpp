@@ -13,7 +13,7 @@
 namespace reality {
 
 struct HttpRequest {
-    /// `GET` or `POST`; `DELETE` to drop a sender.
+    /// `GET` or `POST`; `DELETE` to drop a sender or end a connection.
     std::string method;
     std::string url;
     /// Whole lines, such as `Accept: text/event-stream`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reality/codec/json/write.hpp"
+#include "reality/transport/client/connection_request.hpp"
 #include "reality/transport/wire/names.hpp"
 
 namespace reality {
@@ -18,6 +19,7 @@ Pairing::Pairing(Http& http, std::string_view bridge_url, PairingOptions options
                std::move(options.settings)),
       game_id_(std::move(options.game_id)),
       player_id_(std::move(options.player_id)),
+      connector_(std::move(options.connector)),
       claim_hash_(sha256_hex(claim_secret)) {}
 
 std::int64_t Pairing::update(Moment now) {
@@ -31,21 +33,23 @@ std::int64_t Pairing::update(Moment now) {
         }
     } else if (const auto answer = call_->update(tick)) {
         call_.reset();
-        if (status_ == PairingStatus::starting) {
+        if (pairing_code_.empty()) {
             take_code(tick, *answer);
         } else {
             take_claim(tick, *answer);
         }
-        next_claim_ms_ = code_.empty() ? INT64_MIN : tick.now_ms() + channel_.timings().claim_interval_ms;
+        const std::int64_t pause_ms = channel_.timings().claim_interval_ms / (code_.empty() ? 4 : 1);
+        next_claim_ms_ = pairing_code_.empty() ? INT64_MIN : tick.now_ms() + pause_ms;
     }
     return tick.sleep_ms();
 }
 
 HttpRequest Pairing::next_request() const {
-    if (status_ == PairingStatus::waiting) return channel_.authorised(channel_.get("v1/pairings/" + code_));
+    if (!pairing_code_.empty()) return channel_.authorised(channel_.get("v1/pairings/" + pairing_code_));
     JsonObject body{{"gameId", game_id_}, {"claimHash", claim_hash_}};
     // Another engine's save may name a player that no bridge has, which must not keep the game from pairing.
     if (player_id_ && wire::is_ident(*player_id_)) body.set("playerId", *player_id_);
+    if (!connector_.empty()) body.set("connector", connector_);
     return channel_.post("v1/pairings", body);
 }
 
@@ -58,13 +62,15 @@ void Pairing::take_code(client::Tick& tick, const client::Answer& answer) {
     const Json body = answer.json();
     const HttpProgress& progress = answer.progress;
     if (answer.succeeded() && wire::is_pairing_code(body["code"].text())) {
-        code_ = body["code"].text();
+        pairing_code_ = body["code"].text();
         expires_at_ms_ = body["expiresAt"].integer().value_or(0);
         // The bridge says when a code has expired. This only bounds the wait, whatever our clock reads.
         give_up_ms_ =
             tick.now_ms() + std::clamp(expires_at_ms_ - tick.wall_ms(), shortest_life_ms, longest_life_ms);
-        status_ = PairingStatus::waiting;
         backoff_.reset();
+        if (!connector_.empty()) return;
+        code_ = pairing_code_;
+        status_ = PairingStatus::waiting;
     } else if (answer.is_refusal(404, "game")) {
         fail("this bridge does not serve the game " + in_quotes(game_id_));
     } else if (progress.status == 429 && progress.retry_after_ms) {
@@ -95,9 +101,20 @@ void Pairing::take_claim(client::Tick& tick, const client::Answer& answer) {
         fail("the code " + code_ + " has expired; pair again");
     } else if (answer.succeeded() && body["status"].text() == "pending") {
         backoff_.reset();
+        if (!connector_.empty()) take_connection(body["connection"]);
     } else {
         backoff_.fail(channel_, tick, "waiting for the code to be confirmed", answer);
     }
+}
+
+void Pairing::take_connection(const Json& described) {
+    const AccountConnection connection = read_connection(described);
+    if (connection.id.empty()) return fail("this bridge cannot pair by a connector");
+    if (connection.state == ConnectionState::failed) return fail(connection.problem);
+    if (connection.state != ConnectionState::waiting) return;
+    code_ = connection.code;
+    url_ = connection.url;
+    status_ = PairingStatus::waiting;
 }
 
 void Pairing::fail(std::string problem) {

@@ -24,6 +24,8 @@ struct PairingOptions {
     ClientSettings settings;
     /// PEM certificates to trust in place of the system's. The link keeps them, as it does the address's pin.
     std::string authorities;
+    /// Pairs by connecting an account there, such as a Twitch channel. The code is then entered at `url()`.
+    std::string connector;
 };
 
 /// Gets a link from a bridge. Destroy it to cancel. The threading rule is that of `Client`.
@@ -42,6 +44,8 @@ public:
 
     PairingStatus status() const { return status_; }
     const std::string& code() const { return code_; }
+    /// Where to enter the code. Empty without a connector.
+    const std::string& url() const { return url_; }
     /// On the bridge's clock.
     std::int64_t expires_at_ms() const { return expires_at_ms_; }
     const Link& link() const { return link_; }
@@ -51,18 +55,23 @@ private:
     HttpRequest next_request() const;
     void take_code(client::Tick& tick, const client::Answer& answer);
     void take_claim(client::Tick& tick, const client::Answer& answer);
+    void take_connection(const Json& described);
     void fail(std::string problem);
 
     client::Channel channel_;
     std::string game_id_;
     std::optional<std::string> player_id_;
+    std::string connector_;
     std::string claim_hash_;
     PairingStatus status_ = PairingStatus::starting;
     std::optional<client::Call> call_;
     client::Backoff backoff_;
     std::int64_t next_claim_ms_ = INT64_MIN;
     std::int64_t give_up_ms_ = 0;
+    /// The bridge's own, which with a connector is never shown.
+    std::string pairing_code_;
     std::string code_;
+    std::string url_;
     std::int64_t expires_at_ms_ = 0;
     Link link_;
     std::string problem_;

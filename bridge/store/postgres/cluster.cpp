@@ -238,6 +238,12 @@ bool Cluster::is_connected_elsewhere(PlayerKey player) {
                               player, instance_->id) != 0;
 }
 
+std::vector<PlayerKey> Cluster::connected_elsewhere() {
+    return connect_()
+        .query("SELECT player FROM presence WHERE instance <> $1 AND until > now()", instance_->id)
+        .integers();
+}
+
 bool Cluster::leads(std::string_view tenant_id) {
     Connection& connection = connect_();
     if (led_tenants_.contains(tenant_id)) return true;

@@ -52,6 +52,7 @@ public:
     void add_presence(std::span<const PlayerKey> players) override;
     void erase_presence(std::span<const PlayerKey> players) override;
     bool is_connected_elsewhere(PlayerKey player) override;
+    std::vector<PlayerKey> connected_elsewhere() override;
     bool leads(std::string_view tenant_id) override;
     std::optional<SharedSettings> find_settings(std::string_view tenant_id,
                                                 std::int64_t known_revision) override;

@@ -327,6 +327,28 @@ CREATE INDEX actions_by_expiry ON actions (tenant_id, expires_at) WHERE state = 
 CREATE INDEX actions_by_player ON actions (player) WHERE player IS NOT NULL;
 CREATE INDEX actions_by_sender ON actions (sender) WHERE sender IS NOT NULL;
 
+CREATE TABLE connections (
+    tenant_id  text COLLATE "C" NOT NULL,
+    id         text COLLATE "C" NOT NULL,
+    connector  text COLLATE "C" NOT NULL,
+    player     bigint,
+    account    bytea,
+    state      text COLLATE "C" NOT NULL,
+    created_at bigint NOT NULL,
+    content    bytea NOT NULL,
+    PRIMARY KEY (tenant_id, id)
+);
+CREATE UNIQUE INDEX connections_by_account ON connections (tenant_id, account) WHERE account IS NOT NULL;
+CREATE INDEX connections_by_player ON connections (player, tenant_id, created_at);
+CREATE INDEX connections_by_state ON connections (tenant_id, connector, state, player, id);
+
+CREATE TABLE receipts (
+    player    bigint NOT NULL,
+    signal_id text COLLATE "C" NOT NULL,
+    content   bytea NOT NULL,
+    PRIMARY KEY (player, signal_id)
+);
+
 -- Whose game listens on which instance.
 CREATE UNLOGGED TABLE presence (
     player   bigint NOT NULL,

@@ -345,6 +345,28 @@ CREATE INDEX actions_by_due ON actions (tenant_id, target, due_at, key) WHERE du
 CREATE INDEX actions_by_expiry ON actions (tenant_id, expires_at) WHERE state = 'waiting';
 CREATE INDEX actions_by_player ON actions (player) WHERE player IS NOT NULL;
 CREATE INDEX actions_by_sender ON actions (sender) WHERE sender IS NOT NULL;
+
+CREATE TABLE connections (
+    tenant_id  TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    connector  TEXT NOT NULL,
+    player     INTEGER,
+    account    BLOB,
+    state      TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    content    BLOB NOT NULL,
+    UNIQUE (tenant_id, id)
+) STRICT;
+CREATE UNIQUE INDEX connections_by_account ON connections (tenant_id, account) WHERE account IS NOT NULL;
+CREATE INDEX connections_by_player ON connections (player, tenant_id, created_at);
+CREATE INDEX connections_by_state ON connections (tenant_id, connector, state, player, id);
+
+CREATE TABLE receipts (
+    player    INTEGER NOT NULL,
+    signal_id TEXT NOT NULL,
+    content   BLOB NOT NULL,
+    PRIMARY KEY (player, signal_id)
+) STRICT, WITHOUT ROWID;
 )sql",
 };
 

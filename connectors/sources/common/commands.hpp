@@ -12,6 +12,7 @@ Command feed_command();
 Command mqtt_command();
 Command ssh_command();
 Command telnet_command();
+Command twitch_command();
 Command webhook_command();
 
 }  // namespace reality::connectors

@@ -33,6 +33,7 @@ std::optional<WebUrl> parse_web_url(std::string_view text) {
                   .host = to_lower(part(CURLUPART_HOST).value_or("")),
                   .port = part(CURLUPART_PORT).value_or(""),
                   .path = part(CURLUPART_PATH).value_or("/"),
+                  .query = part(CURLUPART_QUERY) ? "?" + part(CURLUPART_QUERY).value_or("") : "",
                   .has_login = part(CURLUPART_USER) || part(CURLUPART_PASSWORD)};
 }
 

@@ -12,6 +12,8 @@ struct WebUrl {
     std::string port;
     /// Without dot segments.
     std::string path;
+    /// With its question mark, if there is one.
+    std::string query;
     bool has_login = false;
 
     std::string origin() const { return (is_https ? "https://" : "http://") + host + ":" + port; }

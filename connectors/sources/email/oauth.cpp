@@ -21,19 +21,14 @@ std::size_t append_token_answer(const char* bytes, std::size_t, std::size_t size
     return size;
 }
 
-std::string token_form(const CurlHandle& curl, const TokenRequest& request) {
-    std::string form = "grant_type=refresh_token";
-    for (const auto& [name, value] : FormFields{{"client_id", request.client_id},
-                                                {"client_secret", request.client_secret},
-                                                {"scope", request.scope},
-                                                {"refresh_token", request.refresh_token}}) {
-        if (value.empty()) continue;
-        const std::unique_ptr<char, decltype(&curl_free)> escaped(
-            curl_easy_escape(curl.get(), value.data(), static_cast<int>(value.size())), curl_free);
-        if (!escaped) throw std::bad_alloc();
-        form.append("&").append(name).append("=").append(escaped.get());
-    }
-    return form;
+std::string token_form(const TokenRequest& request) {
+    FormFields fields{{"grant_type", "refresh_token"},
+                      {"client_id", request.client_id},
+                      {"client_secret", request.client_secret},
+                      {"scope", request.scope},
+                      {"refresh_token", request.refresh_token}};
+    std::erase_if(fields, [](const auto& field) { return field.second.empty(); });
+    return encode_form(fields);
 }
 
 std::string token_refusal(long status, const Json& answer) {
@@ -56,7 +51,7 @@ std::string token_refusal(long status, const Json& answer) {
 TokenGrant refresh_access_token(const Source& source, const TokenRequest& request) {
     std::string body;
     CurlHandle curl(source, request.url, request.ca_file, request.timeout_ms);
-    curl.set(CURLOPT_COPYPOSTFIELDS, token_form(curl, request).c_str());
+    curl.set(CURLOPT_COPYPOSTFIELDS, token_form(request).c_str());
     curl.set(CURLOPT_USERAGENT, "reality-bridge");
     curl.set(CURLOPT_WRITEFUNCTION, &append_token_answer);
     curl.set(CURLOPT_WRITEDATA, &body);

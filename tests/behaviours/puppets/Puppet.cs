@@ -17,24 +17,32 @@ static class Puppet
         Environment.Exit(1);
     }
 
-    static void Pair(string address, string caFile)
+    static void Pair(string address, string caFile, string connector = null)
     {
-        var pairing = new Pairing(address, "vault", saved.PlayerId, caFile);
+        var pairing = new Pairing(address, "vault", saved.PlayerId, caFile, connector);
         for (var status = PairingStatus.Starting; status != PairingStatus.Paired; Thread.Sleep(10))
         {
             PairingStatus before = status;
             status = pairing.Update();
             if (status == PairingStatus.Failed) Fail(pairing.Problem);
-            if (status == PairingStatus.Waiting && status != before) Console.WriteLine("code " + pairing.Code);
+            if (status == PairingStatus.Waiting && status != before) Console.WriteLine($"code {pairing.Code} {pairing.Url}");
         }
         Library.WriteFileAsync(folder + "/link.json", pairing.Link).Wait();
     }
 
-    static SenderRequest Finish(SenderRequest request)
+    static T Finish<T>(T request) where T : Request
     {
         while (request.Update() == RequestStatus.Pending) Thread.Sleep(10);
         if (request.Problem != null) Fail(request.Problem);
         return request;
+    }
+
+    static void ShowConnections(ConnectionRequest request)
+    {
+        while (request.Update() == RequestStatus.Pending && request.Connections.Count == 0) Thread.Sleep(10);
+        if (request.Update() == RequestStatus.Pending) Console.WriteLine($"code {request.Connections[0].Code} {request.Connections[0].Url}");
+        foreach (Connection it in Finish(request).Connections)
+            Console.WriteLine($"connection {it.Id} {it.Connector} {it.State.ToString().ToLowerInvariant()} {it.Account} {it.Problem}");
     }
 
     static void Play(string link, bool relinks)
@@ -82,6 +90,10 @@ static class Puppet
         if (words[0] == "play") Play(link, words.Length > 2);
         if (words[0] == "link-code") Console.WriteLine("code " + Finish(SenderRequest.LinkCode(link)).Code.Code);
         if (words[0] == "drop") Finish(SenderRequest.Drop(link, words[2]));
+        if (words[0] == "pair-by") Pair(words[2], null, "twitch");
+        if (words[0] == "connect") ShowConnections(ConnectionRequest.Connect(link, words[2]));
+        if (words[0] == "connections") ShowConnections(ConnectionRequest.List(link));
+        if (words[0] == "end") Finish(ConnectionRequest.End(link, words[2]));
         if (words[0] != "senders") return;
         foreach (Sender sender in Finish(SenderRequest.List(link)).Senders) Console.WriteLine($"sender {sender.Id} {sender.Connector}");
     }

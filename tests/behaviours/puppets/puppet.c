@@ -44,10 +44,10 @@ static void load(void) {
         sscanf(save, "%" SCNd64 " %" SCNd64 "%*[ ]%128[^\n]", &sum, &saved_cursor, saved_player);
 }
 
-static void pair(const char* address, const char* ca_file) {
+static void pair(const char* address, const char* option, const char* value) {
     char options[4096];
-    const char* form = ca_file ? "{\"playerId\":\"%s\",\"caFile\":\"%s\"}" : "{\"playerId\":\"%s\"}";
-    snprintf(options, sizeof options, form, saved_player, ca_file);
+    const char* form = value ? "{\"playerId\":\"%s\",\"%s\":\"%s\"}" : "{\"playerId\":\"%s\"}";
+    snprintf(options, sizeof options, form, saved_player, option, value);
     reality_pairing* pairing = reality_pairing_create_with_options(address, "vault", options);
     check(pairing != NULL);
     for (int32_t status = REALITY_PAIRING_STARTING; status != REALITY_PAIRING_PAIRED; wait_a_frame()) {
@@ -55,7 +55,7 @@ static void pair(const char* address, const char* ca_file) {
         status = reality_pairing_update(pairing);
         check(status != REALITY_FAILED);
         if (status == REALITY_PAIRING_WAITING && status != before)
-            printf("code %s\n", reality_pairing_code(pairing));
+            printf("code %s %s\n", reality_pairing_code(pairing), reality_pairing_url(pairing));
     }
     const char* link = reality_pairing_link(pairing);
     check(reality_write_file(path_of("link.json"), link, strlen(link)) == REALITY_OK);
@@ -74,6 +74,21 @@ static void ask(const char* verb, const char* link, const char* sender_id) {
     const reality_sender* sender = NULL;
     for (int32_t i = 0; (sender = reality_request_sender(request, i)); ++i)
         printf("sender %s %s\n", sender->id, sender->connector);
+    reality_request_destroy(request);
+}
+
+static void show_connections(reality_request* request) {
+    static const char* const states[] = {"starting", "waiting", "connected", "failed"};
+    const reality_connection* it = NULL;
+    for (int32_t status; (status = reality_request_update(request)) != REALITY_REQUEST_DONE; wait_a_frame()) {
+        check(status != REALITY_FAILED);
+        if (it) continue;
+        it = reality_request_connection(request, 0);
+        if (it) printf("code %s %s\n", it->code, it->url);
+    }
+    for (int32_t i = 0; (it = reality_request_connection(request, i)); ++i)
+        printf("connection %s %s %s %s %s\n", it->id, it->connector, states[it->state], it->account,
+               it->problem);
     reality_request_destroy(request);
 }
 
@@ -127,7 +142,15 @@ int main(int argc, char** argv) {
     folder = argv[2];
     load();
     if (strcmp(argv[1], "pair") == 0) {
-        pair(argv[3], argc > 4 ? argv[4] : NULL);
+        pair(argv[3], "caFile", argc > 4 ? argv[4] : NULL);
+    } else if (strcmp(argv[1], "pair-by") == 0) {
+        pair(argv[3], "connector", "twitch");
+    } else if (strcmp(argv[1], "connect") == 0) {
+        show_connections(reality_request_create_connect(read_into(link, "link.json"), argv[3]));
+    } else if (strcmp(argv[1], "connections") == 0) {
+        show_connections(reality_request_create_list_connections(read_into(link, "link.json")));
+    } else if (strcmp(argv[1], "end") == 0) {
+        show_connections(reality_request_create_end_connection(read_into(link, "link.json"), argv[3]));
     } else if (strcmp(argv[1], "play") == 0) {
         play(read_into(link, "link.json"), argv[3]);
     } else {

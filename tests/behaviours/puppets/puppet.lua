@@ -8,10 +8,11 @@ local function read(name) return reality.readFile(folder .. "/" .. name) end
 local function finish(job)
     local told
     while true do
-        local status, result = job:update()
+        local status, result, url = job:update()
         if status == "failed" then error(result, 0) end
         if status == "done" or status == "paired" then return result end
-        if status == "waiting" and told ~= result then print("code " .. result) end
+        if status == "pending" and result then result, url = result.code, result.url end
+        if result and told ~= result then print("code " .. result .. " " .. url) end
         told = result
         love.timer.sleep(0.01)
     end
@@ -30,6 +31,20 @@ function verbs.drop(id) finish(reality.dropSender(read("link.json"), id)) end
 function verbs.senders()
     for _, sender in ipairs(finish(reality.listSenders(read("link.json")))) do print("sender " .. sender.id .. " " .. sender.connector) end
 end
+
+verbs["pair-by"] = function(address)
+  reality.writeFile(folder .. "/link.json", finish(reality.pair(address, "vault", { connector = "twitch" })))
+end
+
+local function show(it) print(("connection %s %s %s %s %s"):format(it.id, it.connector, it.state, it.account, it.problem or "")) end
+
+function verbs.connect(connector) show(finish(reality.connect(read("link.json"), connector))) end
+
+function verbs.connections()
+    for _, connection in ipairs(finish(reality.listConnections(read("link.json")))) do show(connection) end
+end
+
+verbs["end"] = function(id) finish(reality.endConnection(read("link.json"), id)) end
 
 function verbs.play(relinks)
     local client = reality.newClient(read("link.json"), read("manifest.json"), {

@@ -55,9 +55,16 @@ async function play() {
 }
 
 const onCode = (code) => console.log(`code ${code}`);
+const onLogin = (code, url) => console.log(`code ${code} ${url}`);
+const showConnection = ({ id, connector, state, account, problem = "" }) => console.log(`connection ${id} ${connector} ${state} ${account} ${problem}`);
+const pair = async (options) => writeFileSync(join(folder, "link.json"), JSON.stringify(await client.pair({ bridge: argument, gameId: "vault", ...options })));
 const verbs = {
   play,
-  pair: async () => writeFileSync(join(folder, "link.json"), JSON.stringify(await client.pair({ bridge: argument, gameId: "vault", playerId: saved.playerId, onCode }))),
+  pair: () => pair({ playerId: saved.playerId, onCode }),
+  "pair-by": () => pair({ connector: "twitch", onCode: (code, pending, url) => onLogin(code, url) }),
+  connect: async () => showConnection(await client.connect(link, { connector: argument, onCode: onLogin })),
+  connections: async () => (await client.listConnections(link)).forEach(showConnection),
+  end: () => client.endConnection(link, argument),
   "link-code": async () => onCode((await client.linkCode(link)).code),
   senders: async () => (await client.listSenders(link)).forEach(({ id, connector }) => console.log(`sender ${id} ${connector}`)),
   drop: () => client.dropSender(link, argument),

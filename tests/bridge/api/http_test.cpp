@@ -99,6 +99,10 @@ TEST_CASE("CORS headers go to configured origins only and on every kind of answe
               "Cache-Control, X-Requested-With");
         CHECK(answer.header("Access-Control-Allow-Credentials").empty());
     }
+    for (const char* path : {"/v1/senders/mail", "/v1/connections/twitch"}) {
+        const Response answer = bridge.send({.method = "OPTIONS", .path = path, .headers = listed});
+        CHECK(answer.header("Access-Control-Allow-Methods") == "GET, POST, DELETE");
+    }
     for (const char* origin :
          {"https://b.example.org", "https://B.example", "http://localhost:5173", "null"}) {
         const Response answer = bridge.send({.path = "/v1/keys", .headers = {{"Origin", origin}}});

@@ -47,7 +47,9 @@ TEST_CASE("the manual's tables of options are those that the descriptions give")
         }
         OptionRows documented = rows_of_page("sources/" + std::string(type));
         if (type == "ssh") documented.merge(rows_of_page("sources/telnet"));
-        CHECK(documented == option_rows(options_reference(connector_options(type))));
+        OptionRows described = option_rows(options_reference(connector_options(type)));
+        if (type == twitch_live_type) described.merge(option_rows(options_reference(twitch_plan_options())));
+        CHECK(documented == described);
     }
     CHECK(rows_of_page("connectors") == others);
     CHECK(rows_of_page("actions") == option_rows(options_reference(connector_options(webhook_target_type))));

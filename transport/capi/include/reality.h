@@ -70,7 +70,7 @@ REALITY_API reality_pairing* reality_pairing_create(const char* bridge_url, cons
 REALITY_API reality_pairing* reality_pairing_create_for_player(const char* bridge_url, const char* game_id,
                                                                const char* player_id);
 /* Options: "playerId", as above, and "caFile", a PEM file of the authorities to trust in place of the
- * system's. The link keeps those too. */
+ * system's. The link keeps those too. With "connector", it pairs by connecting an account there. */
 REALITY_API reality_pairing* reality_pairing_create_with_options(const char* bridge_url, const char* game_id,
                                                                  const char* options);
 /* Also cancels. */
@@ -79,6 +79,8 @@ REALITY_API void reality_pairing_destroy(reality_pairing* pairing);
 REALITY_API int32_t reality_pairing_update(reality_pairing* pairing);
 /* Empty while starting. */
 REALITY_API const char* reality_pairing_code(reality_pairing* pairing);
+/* Where to enter the code, for a pairing with a connector. Otherwise empty. */
+REALITY_API const char* reality_pairing_url(reality_pairing* pairing);
 /* JSON that holds a secret: keep it apart from saves and logs. Fails until paired. */
 REALITY_API const char* reality_pairing_link(reality_pairing* pairing);
 
@@ -110,6 +112,36 @@ REALITY_API int32_t reality_request_update(reality_request* request);
 REALITY_API const reality_link_code* reality_request_link_code(reality_request* request);
 /* Counts from 0, and gives NULL past the last. Fails until done. */
 REALITY_API const reality_sender* reality_request_sender(reality_request* request, int32_t index);
+
+/* ---- Connections: the accounts, such as a Twitch channel, whose events go to a link's player ---- */
+
+enum {
+    REALITY_CONNECTION_STARTING = 0,
+    REALITY_CONNECTION_WAITING = 1, /* Show the code and the URL. */
+    REALITY_CONNECTION_CONNECTED = 2,
+    REALITY_CONNECTION_FAILED = 3 /* Show the problem. Only a new connection helps. */
+};
+
+/* A text that does not apply is empty. */
+typedef struct reality_connection {
+    int64_t expires_at_ms; /* Of the code. */
+    int64_t state;         /* A REALITY_CONNECTION_ value. */
+    const char* id;
+    const char* connector;
+    const char* account;
+    const char* code;
+    const char* url;
+    const char* problem; /* A connected one may have one too. */
+} reality_connection;
+
+/* These are requests like those above. This one is pending until the account is connected. */
+REALITY_API reality_request* reality_request_create_connect(const char* link, const char* connector);
+REALITY_API reality_request* reality_request_create_list_connections(const char* link);
+/* The bridge revokes the account's token. */
+REALITY_API reality_request* reality_request_create_end_connection(const char* link,
+                                                                   const char* connection_id);
+/* Counts from 0, and gives NULL past the last. While connecting, the first comes as soon as it has a code. */
+REALITY_API const reality_connection* reality_request_connection(reality_request* request, int32_t index);
 
 /* ---- The client: verify, hand over, wait for the save, acknowledge ---- */
 

@@ -1,0 +1,1 @@
+reality_node_tests(twitch)
