@@ -106,6 +106,7 @@ TEST_CASE("each route turns away whoever its caller is not") {
             path.replace(code, 6, bridge.request_code().text("code"));
         Json body = door_proposal(player, "key");
         if (path == "/v1/broadcasts") body.as_object().erase("playerId");
+        if (path == "/v1/connections") body = JsonObject{{"connector", "twitch"}};
         if (path == "/v1/reports") body = JsonObject{{"reports", JsonArray()}};
         for (const auto& [scheme, bearer] : credentials) {
             if (described.empty() || scheme == described) continue;

@@ -90,7 +90,10 @@ TEST_CASE("a store moves to PostgreSQL and back with every table and its damage"
             "UPDATE signals SET name = CAST(x'ff00' AS TEXT) WHERE sequence = 7; DELETE FROM signals WHERE "
             "sequence = 64;"
             "UPDATE signals SET checksum = 1 << 40 WHERE sequence = 9; INSERT INTO sender_keys VALUES "
-            "('north', x'00ff')");
+            "('north', x'00ff');"
+            "INSERT INTO connections VALUES ('default', 'c-1', 'twitch', 1, x'00ff', 'connected', 1, "
+            "x'ff00');"
+            "INSERT INTO receipts VALUES (1, 's-1', x'ff00')");
     const Json diagnosis = first_line(bridge.command({"doctor"}).output)["tenants"];
     CHECK(diagnosis.as_array().at(0)["quarantined"] == 2);
     const std::string exported = done(bridge.command({"tenant", "export"}));
