@@ -1,7 +1,7 @@
 add_subdirectory(console)
 add_subdirectory(tokens)
 
-reality_library(bridge_core FOLDERS core PUBLIC reality::config reality::net PRIVATE spdlog::spdlog)
+reality_library(bridge_core FOLDERS core PUBLIC reality::config reality::net PRIVATE PkgConfig::qrencode spdlog::spdlog)
 reality_library(store FOLDERS store store/postgres store/sqlite PUBLIC reality::bridge_core
     PRIVATE reality::process PkgConfig::libpq SQLite::SQLite3 Threads::Threads)
 add_subdirectory(supervision)

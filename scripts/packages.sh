@@ -6,7 +6,7 @@
 build_packages=(
     c++:g++ cmake:cmake ninja:ninja-build ccache:ccache pkg-config:pkg-config
     libboost1.81-dev libcli11-dev libcurl4-openssl-dev libpq-dev libprotozero-dev libre2-dev libsodium-dev
-    libspdlog-dev libsqlite3-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
+    libqrencode-dev libspdlog-dev libsqlite3-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
     libgmime-3.0-dev libmosquitto-dev libpugixml-dev libssh-dev libxml2-dev zlib1g-dev
     catch2 libcpp-httplib-dev libedit-dev librapidcheck-dev
 )
@@ -19,7 +19,7 @@ test_packages=(
     caddy:caddy chromium:chromium fish:fish git:git groff:groff-base nginx:nginx-light prlimit:util-linux python3:python3
     strace:strace systemd-analyze:systemd zsh:zsh
     dovecot-imapd mosquitto:mosquitto mosquitto_pub:mosquitto-clients ssh:openssh-client telnet:inetutils-telnet
-    pgbouncer:pgbouncer python3-aiosmtpd
+    pgbouncer:pgbouncer python3-aiosmtpd zbarimg:zbar-tools
 )
 sources_packages=(dpkg-source:dpkg-dev xz:xz-utils)
 sdk_packages=(

@@ -11,7 +11,7 @@ std::string_view advice_on(EventOutcome outcome) {
     switch (outcome) {
         case accepted: return "Stored for the player. Their timeline shows whether the game has saved it.";
         case broadcast: return "Queued for every player with a live link.";
-        case scheduled: return "Stored, and waiting in the schedule for its time.";
+        case scheduled: return "Put in the schedule. A later row says when it went out, or was cancelled.";
         case duplicate: return "This had been received before, so nothing was sent again.";
         case linked: return "The sender gave a valid code, and is now linked to this player.";
         case unlinked: return "The sender asked to be unlinked from this player.";
@@ -48,8 +48,11 @@ std::string_view advice_on(EventOutcome outcome) {
     return {};
 }
 
-std::string_view advice_on_way_back(std::string_view outcome) {
+std::string_view advice_on_other(std::string_view outcome) {
     using namespace history_outcomes;
+    if (outcome == released) return "Its time came, and it went out.";
+    if (outcome == cancelled)
+        return "It was taken off the schedule, and will not be sent. The kind says why.";
     if (outcome == reported) return "The game has saved this, and told the bridge.";
     if (outcome == report_refused) return "The game sent a report that was not taken. The kind says why.";
     if (outcome == action_done) return "The connector has carried out this action.";
@@ -60,7 +63,7 @@ std::string_view advice_on_way_back(std::string_view outcome) {
 
 Json activity_json(char origin, const HistoryEntry& event, std::string_view reason = {}) {
     if (const auto outcome = outcome_from_code(event.outcome)) reason = advice_on(*outcome);
-    if (reason.empty()) reason = advice_on_way_back(event.outcome);
+    if (reason.empty()) reason = advice_on_other(event.outcome);
     JsonObject json{{"key", origin + std::to_string(event.number) + "-" + std::to_string(event.at_ms)},
                     {"at", event.at_ms},
                     {"connector", event.connector},
@@ -89,14 +92,19 @@ ActivityCursor read_activity_cursor(const std::string& text) {
     return cursor;
 }
 
-Response merged_activity(const std::vector<HistoryEntry>& stored,
-                         const std::vector<RecentProposals::Entry>& recent, ActivityCursor cursor,
-                         std::int64_t limit) {
+struct ActivityPage {
+    JsonArray events;
+    std::optional<std::string> next;
+};
+
+ActivityPage merged_activity(const std::vector<HistoryEntry>& stored,
+                             const std::vector<RecentProposals::Entry>& recent, ActivityCursor cursor,
+                             std::int64_t limit) {
     JsonArray events;
     auto old = stored.begin();
     auto fresh = recent.begin();
     while (old != stored.end() || fresh != recent.end()) {
-        if (std::ssize(events) == limit) return paged_response("events", std::move(events), cursor.text());
+        if (std::ssize(events) == limit) return {std::move(events), cursor.text()};
         if (fresh == recent.end() || (old != stored.end() && old->at_ms > fresh->event.at_ms)) {
             events.push_back(activity_json('h', *old));
             cursor.stored = (old++)->number;
@@ -105,7 +113,17 @@ Response merged_activity(const std::vector<HistoryEntry>& stored,
             cursor.recent = (fresh++)->event.number;
         }
     }
-    return list_response("events", std::move(events));
+    return {std::move(events)};
+}
+
+void add_names(const Ledger& ledger, JsonArray& events) {
+    std::map<std::string, std::optional<Player>> players;
+    for (Json& event : events) {
+        if (!event.find("playerId")) continue;
+        const auto [known, is_new] = players.try_emplace(event["playerId"].as_string());
+        if (is_new) known->second = ledger.tables.find_player(ledger.tenant_id(), known->first);
+        if (known->second) event.as_object().set_present("name", known->second->name);
+    }
 }
 
 Task<Response> get_activity(const Call& call) {
@@ -117,13 +135,20 @@ Task<Response> get_activity(const Call& call) {
                        .signal = call.filter("signal"),
                        .outcome = call.filter("outcome"),
                        .player_id = call.filter("player")};
+    if (const auto prefix = call.filter("q")) query.player_prefix = to_lower(*prefix);
+    std::vector<std::string> named;
     const auto stored = co_await call.read([&](const Ledger& ledger) {
         if (const auto player = query.player_id ? ledger.player_called(*query.player_id) : std::nullopt)
             query.player_id = player->id;
-        return ledger.tables.connectors().read_history(ledger.tenant_id(), query);
+        if (query.player_prefix)
+            named = ledger.tables.listings().ids_by_name(
+                ledger.tenant_id(), {*query.player_prefix, "", RecentProposals::entries_max});
+        return ledger.tables.history(ledger.tenant_id()).read(query);
     });
     query.before = cursor.recent;
-    co_return merged_activity(stored, call.tenant.recent.read(query), cursor, limit);
+    ActivityPage page = merged_activity(stored, call.tenant.recent.read(query, named), cursor, limit);
+    co_await call.read([&](const Ledger& ledger) { add_names(ledger, page.events); });
+    co_return paged_response("events", std::move(page.events), page.next);
 }
 
 }  // namespace

@@ -6,8 +6,21 @@
 namespace reality::bridge {
 namespace {
 
-void authenticate_source(Call& call) {
+// To all other routes, a panel's token is no token.
+void find_connector_token(Call& call) {
     call.token = call.tenant.verified_token(call.request.bearer());
+    if (call.token && call.token->is_panel()) call.token.reset();
+}
+
+void authenticate_panel(Call& call) {
+    call.token = call.tenant.verified_token(call.request.bearer());
+    if (call.token) call.panel = call.token->panel_rights(call.token_context());
+    if (call.panel.players.empty()) throw Refusal(problems::panel);
+    call.requester.revocation_ids = call.token->revocation_ids();
+}
+
+void authenticate_source(Call& call) {
+    find_connector_token(call);
     if (!call.token) throw Refusal(problems::token_format);
     const auto connector = call.connectors().find(call.argument);
     if (connector == call.connectors().end() || connector->second.provider != nullptr)
@@ -49,7 +62,8 @@ void authenticate(const Route& route, Call& call) {
             if (!call.tenant.anonymous.take(call.client, call.now_ms())) throw Refusal(problems::rate);
             break;
         case Caller::player: call.capability_hash = sha256(bearer); break;
-        case Caller::token_holder: call.token = call.tenant.verified_token(bearer); break;
+        case Caller::token_holder: find_connector_token(call); break;
+        case Caller::panel: authenticate_panel(call); break;
         case Caller::source: authenticate_source(call); break;
         case Caller::the_operator:
             if (!is_operator_token(call, bearer)) throw Refusal(problems::admin);

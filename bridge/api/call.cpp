@@ -10,6 +10,13 @@
 
 namespace reality::bridge {
 
+const connectors::Connector& Call::named_connector() const {
+    const auto connector = connectors().find(argument);
+    if (connector == connectors().end())
+        throw Refusal(problems::unknown_connector, {{"message", "No connector with rules has this name."}});
+    return connector->second;
+}
+
 const std::string& Call::raw_body() const {
     if (request.body_too_large) throw Refusal(problems::body_size);
     if (request.is_compressed()) throw Refusal(problems::encoding);

@@ -37,9 +37,12 @@ struct Call {
         const connectors::Connector* connector = nullptr;
         bool may_link = false;
     } source;
+    PanelRights panel;
 
     const config::Settings& settings() const { return profile->settings; }
     const connectors::Connectors& connectors() const { return profile->connectors; }
+    /// The one that the path names. Refuses a demo webhook, which has no rules.
+    const connectors::Connector& named_connector() const;
     Metrics& metrics() const { return tenant.metrics; }
     std::int64_t now_ms() const { return runtime.loop.now_ms(); }
 

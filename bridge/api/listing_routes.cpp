@@ -1,11 +1,15 @@
 #include <algorithm>
 
 #include "reality/bridge/api/routes.hpp"
-#include "reality/bridge/api/status.hpp"
+#include "reality/bridge/api/timeline.hpp"
 #include "reality/bridge/core/problem.hpp"
+#include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/links.hpp"
+#include "reality/bridge/ledger/outbox.hpp"
 #include "reality/bridge/ledger/schedule.hpp"
 #include "reality/bridge/ledger/senders.hpp"
+#include "reality/bridge/ledger/standings.hpp"
+#include "reality/codec/text/ascii.hpp"
 
 // The operator's lists of players, of one player's signals, and of what is scheduled.
 namespace reality::bridge {
@@ -40,7 +44,7 @@ PlayerPage find_players(const Ledger& ledger, const std::string& prefix, const s
         if (!player) continue;
         reached = index < named ? std::string(name_cursor) + player->name.value_or("")
                                 : std::string(id_cursor) + player->id;
-        page.players.push_back({*player, has_live_link(ledger, *player)});
+        page.players.push_back(status_of(ledger, *player));
     }
     if (std::ssize(keys) > limit) page.next = reached;
     return page;
@@ -52,54 +56,41 @@ Json listed_player(const Call& call, const PlayerStatus& status) {
     return json;
 }
 
-struct Timeline {
-    PlayerStatus status;
-    std::vector<SenderLink> senders;
-    /// Newest first.
-    std::vector<StoredSignal> signals;
-    std::optional<std::string> next;
-};
-
-Timeline read_timeline(const Ledger& ledger, std::string_view id, std::int64_t before, std::int64_t limit) {
-    const Player player = ledger.known_player(id);
-    Timeline timeline{{player, has_live_link(ledger, player)}, live_senders(ledger, player.key)};
-    std::int64_t through = before == 0 ? player.last_sequence : std::min(before - 1, player.last_sequence);
-    // Pruning and restores leave gaps of any length, which are not worth a page each.
-    const auto skip_gaps = [&](std::int64_t sequence) {
-        const auto gaps = ledger.tables.gaps_of(player.key, 0, sequence);
-        for (auto gap = gaps.rbegin(); gap != gaps.rend() && gap->last == sequence; ++gap)
-            sequence = gap->first - 1;
-        return sequence;
-    };
-    through = skip_gaps(through);
-    const std::int64_t after = std::max<std::int64_t>(0, through - limit);
-    timeline.signals = ledger.tables.read_signals(player.key, after, through);
-    std::ranges::reverse(timeline.signals);
-    if (skip_gaps(after) > 0) timeline.next = std::to_string(after + 1);
-    return timeline;
+JsonArray devices_of(const Ledger& ledger, const Player& player) {
+    JsonArray devices;
+    for (const Capability& capability : ledger.tables.capabilities_of(player.key)) {
+        JsonObject json{{"expiresAt", link_end_ms(ledger.limits(), capability)}};
+        json.set_present("pairedAt", capability.issued_at_ms);
+        devices.emplace_back(std::move(json));
+    }
+    return devices;
 }
 
-Response timeline_response(const Call& call, const Timeline& timeline) {
-    const Player& player = timeline.status.player;
-    const std::int64_t last_sent = call.runtime.hub.last_sent(player.key);
-    const auto state_of = [&](std::int64_t sequence) -> std::string_view {
-        if (sequence <= player.reset_through) return "cleared";
-        if (sequence <= player.acknowledged) return "saved";
-        return sequence <= last_sent ? "sent" : "accepted";
-    };
-    JsonArray signals;
-    for (const StoredSignal& signal : timeline.signals) {
-        signals.emplace_back(JsonObject{{"sequence", signal.sequence},
-                                        {"signal", signal.name},
-                                        {"source", signal.source},
-                                        {"receivedAt", signal.received_at_ms},
-                                        {"state", state_of(signal.sequence)}});
-    }
-    JsonObject body{{"player", listed_player(call, timeline.status)},
-                    {"senders", senders_json(timeline.senders)},
-                    {"signals", std::move(signals)}};
-    body.set_present("next", timeline.next);
-    return json_response(200, std::move(body));
+JsonArray scheduled_for(const Ledger& ledger, const Player& player, std::int64_t limit) {
+    std::vector<ScheduledSignal> waiting = ledger.tables.schedule().all_of(player);
+    std::ranges::stable_sort(waiting, {}, &ScheduledSignal::due_at_ms);
+    waiting.resize(std::min<std::size_t>(waiting.size(), limit));
+    JsonArray scheduled;
+    for (const ScheduledSignal& each : waiting)
+        scheduled.emplace_back(
+            JsonObject{{"id", each.signal.id}, {"signal", each.signal.name}, {"dueAt", each.due_at_ms}});
+    return scheduled;
+}
+
+JsonObject summary_of(const Ledger& ledger, const Player& player, std::int64_t limit) {
+    JsonArray actions;
+    for (const StoredAction& action : ledger.actions().of_player(player.key, limit))
+        actions.push_back(describe_action(ledger, action));
+    JsonArray connections;
+    for (const StoredConnection& connection : ledger.connections().of_player(player.key))
+        connections.emplace_back(describe_connection(ledger, connection));
+    return {{"devices", devices_of(ledger, player)},
+            {"senders", senders_json(live_senders(ledger, player.key))},
+            {"connections", std::move(connections)},
+            {"scheduled", scheduled_for(ledger, player, limit)},
+            {"goals", describe_goals(ledger, player.key)},
+            {"reports", latest_reports(ledger, player)},
+            {"actions", std::move(actions)}};
 }
 
 Response schedule_response(std::vector<WaitingSignal> waiting, std::int64_t limit) {
@@ -113,13 +104,14 @@ Response schedule_response(std::vector<WaitingSignal> waiting, std::int64_t limi
         JsonObject json{
             {"id", signal.id}, {"signal", signal.name}, {"dueAt", signal.due_at_ms}, {"started", false}};
         json.set_present("playerId", signal.player_id);
+        json.set_present("name", signal.player_name);
         scheduled.emplace_back(std::move(json));
     }
     return paged_response("scheduled", std::move(scheduled), next);
 }
 
 Task<Response> get_players(const Call& call) {
-    const std::string prefix = call.filter("q").value_or("");
+    const std::string prefix = to_lower(call.filter("q").value_or(""));
     const std::string cursor = call.request.parameter("after");
     if (!cursor.empty() && !cursor.starts_with(name_cursor) && !cursor.starts_with(id_cursor))
         throw bad_cursor("after");
@@ -134,9 +126,23 @@ Task<Response> get_players(const Call& call) {
 Task<Response> get_timeline(const Call& call) {
     const std::int64_t before = call.number("before");
     const std::int64_t limit = call.page_size();
-    const Timeline timeline = co_await call.read(
-        [&](const Ledger& ledger) { return read_timeline(ledger, call.argument, before, limit); });
-    co_return timeline_response(call, timeline);
+    JsonObject body;
+    const Timeline timeline = co_await call.read([&](const Ledger& ledger) {
+        const Player player = ledger.known_player(call.argument);
+        body.set("senders", senders_json(live_senders(ledger, player.key)));
+        return read_timeline(ledger, player, before, limit);
+    });
+    body.set("player", listed_player(call, timeline.status));
+    body.set("signals", timeline_json(call, timeline));
+    body.set_present("next", timeline.next);
+    co_return json_response(200, body);
+}
+
+Task<Response> get_summary(const Call& call) {
+    const std::int64_t limit = call.page_size();
+    const JsonObject summary = co_await call.read(
+        [&](const Ledger& ledger) { return summary_of(ledger, ledger.known_player(call.argument), limit); });
+    co_return json_response(200, summary);
 }
 
 Task<Response> get_schedule(const Call& call) {
@@ -162,6 +168,7 @@ Task<Response> delete_scheduled(const Call& call) {
 Routes listing_routes() {
     return {{"GET", "/v1/admin/players", Caller::the_operator, get_players},
             {"GET", "/v1/admin/players/{player}/timeline", Caller::the_operator, get_timeline},
+            {"GET", "/v1/admin/players/{player}/summary", Caller::the_operator, get_summary},
             {"GET", "/v1/admin/schedule", Caller::the_operator, get_schedule},
             {"DELETE", "/v1/admin/schedule/{name}", Caller::the_operator, delete_scheduled}};
 }

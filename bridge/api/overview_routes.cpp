@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "reality/bridge/api/conditions.hpp"
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/api/service.hpp"
 #include "reality/bridge/api/status.hpp"
@@ -74,11 +75,16 @@ Json expiring_json(const Call& call, const std::vector<KnownToken>& tokens) {
     return expiring;
 }
 
-Response overview_response(const Call& call, const Response& readiness,
-                           const std::vector<KnownToken>& tokens) {
+Response overview_response(const Call& call, const Response& readiness, const std::vector<KnownToken>& tokens,
+                           const JsonObject& conditions) {
     const Census census = call.tenant.census.value_or(Census());
     JsonObject health{{"ok", readiness.status == 200}};
     if (readiness.status != 200) health.set("reason", parse_json(readiness.body)["reason"]);
+    JsonObject troubles;
+    for (const auto& [name, condition] : conditions) {
+        if (condition.find("trouble")) troubles.set(name, condition["trouble"]);
+    }
+    health.set("troubles", std::move(troubles));
     JsonObject store{{"kind", call.runtime.store.kind()}};
     if (call.service.tenants().size() == 1) store.set_present("bytes", census.store_bytes);
 
@@ -109,7 +115,8 @@ Task<Response> get_overview(const Call& call) {
             });
         });
     }
-    co_return overview_response(call, readiness, tokens);
+    const JsonObject conditions = co_await connector_conditions(call);
+    co_return overview_response(call, readiness, tokens, conditions);
 }
 
 }  // namespace

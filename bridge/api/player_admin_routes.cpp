@@ -112,13 +112,6 @@ Task<Response> delete_player(const Call& call) {
     co_return Response();
 }
 
-Task<Response> post_reset(const Call& call) {
-    const std::int64_t sequence = co_await call.write(
-        [&](const Ledger& ledger) { return reset_player(ledger, ledger.active_player(call.argument)); });
-    const JsonObject answer{{"sequence", sequence}};
-    co_return json_response(200, answer);
-}
-
 Task<Response> post_name(const Call& call) {
     const Json body = call.body();
     const std::string name = reading_body([&] { return wire::read_ident(Field(body)["name"]); });
@@ -129,11 +122,18 @@ Task<Response> post_name(const Call& call) {
 
 }  // namespace
 
+Task<Response> reset_named_player(const Call& call) {
+    const std::int64_t sequence = co_await call.write(
+        [&](const Ledger& ledger) { return reset_player(ledger, ledger.active_player(call.argument)); });
+    const JsonObject answer{{"sequence", sequence}};
+    co_return json_response(200, answer);
+}
+
 Routes player_admin_routes() {
     return {{"POST", "/v1/admin/revoke", Caller::the_operator, post_revocation, Route::First::body},
             {"GET", "/v1/admin/players/{player}", Caller::the_operator, get_player},
             {"DELETE", "/v1/admin/players/{player}", Caller::the_operator, delete_player},
-            {"POST", "/v1/admin/players/{player}/reset", Caller::the_operator, post_reset},
+            {"POST", "/v1/admin/players/{player}/reset", Caller::the_operator, reset_named_player},
             {"POST", "/v1/admin/players/{player}/name", Caller::the_operator, post_name}};
 }
 

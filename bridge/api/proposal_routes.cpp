@@ -8,8 +8,6 @@ namespace reality::bridge {
 namespace {
 
 constexpr std::size_t batch_size_max = 500;
-constexpr Proposer token_holder{"api", "proposal"};
-constexpr Proposer the_operator{"operator", "send"};
 
 int acceptance_status(const Acceptance& acceptance) {
     return acceptance.duplicate ? 200 : 202;
@@ -20,13 +18,6 @@ JsonObject acceptance_json(const Acceptance& acceptance) {
     if (acceptance.sequence > 0) json.set("sequence", acceptance.sequence);
     json.set("duplicate", acceptance.duplicate);
     return json;
-}
-
-EventOutcome proposal_outcome(const Call& call, const Proposal& proposal, const Acceptance& acceptance) {
-    if (acceptance.duplicate) return EventOutcome::duplicate;
-    if (!acceptance.due_at_ms) return EventOutcome::accepted;
-    return proposal.is_broadcast() && *acceptance.due_at_ms <= call.now_ms() ? EventOutcome::broadcast
-                                                                             : EventOutcome::scheduled;
 }
 
 std::string ident_or_nothing(const Json& value) {
@@ -70,8 +61,9 @@ void report_outcome(const Call& call, const Proposer& proposer, const Submission
     const auto& [proposal, is_allowed, acceptance, refusal] = submission;
     if (!refusal) {
         if (!acceptance.duplicate) log_acceptance(call.runtime.log, proposal, acceptance);
+        if (proposer.is_recorded) return;
         return call.tenant.recent.add(call.now_ms(), proposer,
-                                      outcome_code(proposal_outcome(call, proposal, acceptance)),
+                                      outcome_code(outcome_of(submission, call.now_ms())),
                                       proposal.content.name, proposal.player_id);
     }
     const Problem& problem = refusal->problem;
@@ -92,7 +84,7 @@ Task<Response> propose_one(const Call& call, Proposer proposer, const Json& body
                            const std::optional<ConnectorToken>& token, Audience audience) {
     Submission submission = read_submission(call, body, token, audience);
     if (token && !submission.refusal) {
-        const Submit rule{{&submission, 1}, token->revocation_ids()};
+        const Submit rule{{&submission, 1}, token->revocation_ids(), proposer};
         co_await call.write(rule);
     }
     report_outcome(call, proposer, submission, token.has_value());
@@ -134,8 +126,7 @@ Json demo_webhook_proposal(const Call& call, const config::DemoWebhook& hook) {
 }
 
 // The operator need not spell out what the bridge knows or can make up.
-Proposal read_operator_proposal(const Call& call) {
-    Json body = call.body();
+Proposal read_operator_proposal(const Call& call, Json body) {
     const auto& sources = call.settings().manifest.sources;
     const auto declared = sources.find(body["signal"].text());
     if (declared == sources.end()) throw Refusal(problems::unknown_signal);
@@ -176,18 +167,22 @@ Task<Response> post_batch(const Call& call) {
 }
 
 Task<Response> post_operator_signal(const Call& call) {
-    Submission submission{read_operator_proposal(call)};
+    return send_by_hand(call, {"operator", "send"}, call.body());
+}
+
+}  // namespace
+
+Task<Response> send_by_hand(const Call& call, Proposer proposer, Json body) {
+    Submission submission{read_operator_proposal(call, std::move(body))};
     co_await call.write([&](const Ledger& ledger) {
         Proposal& proposal = submission.proposal;
         const auto named = proposal.is_broadcast() ? std::nullopt : ledger.player_called(proposal.player_id);
         if (named) proposal.player_id = named->id;
-        submission.attempt([&] { submission.acceptance = accept_proposal(ledger, proposal, ""); });
+        submit(ledger, proposer, submission, "");
     });
-    report_outcome(call, the_operator, submission, true);
+    report_outcome(call, proposer, submission, true);
     co_return submission_response(submission);
 }
-
-}  // namespace
 
 Task<Response> post_demo_webhook(const Call& call, const std::string& name, const config::DemoWebhook& hook) {
     const Proposer webhook{name, "webhook"};

@@ -36,7 +36,8 @@ const Routes& all_routes() {
         for (const Routes& part :
              {proposal_routes(), hook_routes(), source_routes(), action_routes(), connection_routes(),
               player_routes(), pairing_routes(), operator_routes(), player_admin_routes(), status_routes(),
-              listing_routes(), activity_routes(), overview_routes(), stats_routes(), document_routes()})
+              listing_routes(), activity_routes(), overview_routes(), stats_routes(), settings_routes(),
+              panel_routes(), document_routes()})
             all.insert(all.end(), part.begin(), part.end());
         return all;
     }();

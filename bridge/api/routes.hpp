@@ -20,6 +20,8 @@ enum class Caller {
     source,
     /// Whoever signed the body with the secret of the hook that the path names.
     signer,
+    /// The bearer of a token from `grant --panel`.
+    panel,
     the_operator
 };
 
@@ -52,6 +54,8 @@ Routes listing_routes();
 Routes activity_routes();
 Routes overview_routes();
 Routes stats_routes();
+Routes settings_routes();
+Routes panel_routes();
 Routes document_routes();
 
 /// These belong to no tenant, so the service answers them itself.
@@ -73,6 +77,12 @@ void take_login_token(const Call& call, std::string_view client);
 
 /// For a hook whose provider posts whole mails.
 std::optional<net::BodyFilter> hook_body_filter(const HostedTenant& tenant, std::string_view name);
+
+/// Resets the player whom the path names.
+Task<Response> reset_named_player(const Call& call);
+
+/// Proposes with no token or quota. The body may leave out the source and the dedupe key.
+Task<Response> send_by_hand(const Call& call, Proposer proposer, Json body);
 
 /// A hook of the quest'n'click Bridge's own kind, which proposes under its token.
 Task<Response> post_demo_webhook(const Call& call, const std::string& name, const config::DemoWebhook& hook);

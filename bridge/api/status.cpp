@@ -51,6 +51,12 @@ JsonObject bridge_status(const Call& call, const Census& census) {
                       {"actions", actions}};
 }
 
+PlayerStatus status_of(const Ledger& ledger, Player player) {
+    const bool is_linked = has_live_link(ledger, player);
+    const bool is_listening = is_linked && ledger.is_connected(player.key);
+    return {std::move(player), is_linked, is_listening};
+}
+
 JsonObject player_status(const Call& call, const PlayerStatus& status) {
     const Player& player = status.player;
     JsonObject json{{"playerId", player.id}};
@@ -58,6 +64,7 @@ JsonObject player_status(const Call& call, const PlayerStatus& status) {
     const std::string_view link = status.has_live_link ? "live" : "expired";
     json.set("link", player.revoked ? "revoked" : link);
     json.set("streams", call.runtime.hub.size(player.key));
+    json.set("listening", status.is_listening);
     json.set("accepted", player.last_sequence);
     json.set("sent", std::max(player.acknowledged, call.runtime.hub.last_sent(player.key)));
     json.set("acknowledged", player.acknowledged);

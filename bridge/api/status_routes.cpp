@@ -79,8 +79,7 @@ Task<Response> get_status(const Call& call) {
     }
     const PlayerStatus status = co_await call.read([&](const Ledger& ledger) {
         const auto named = ledger.player_called(wanted);
-        const Player player = named ? *named : ledger.known_player(wanted);
-        return PlayerStatus{player, has_live_link(ledger, player)};
+        return status_of(ledger, named ? *named : ledger.known_player(wanted));
     });
     co_return json_response(200, player_status(call, status));
 }

@@ -1,5 +1,7 @@
 #include "reality/bridge/api/trial.hpp"
 
+#include <algorithm>
+
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
@@ -123,7 +125,24 @@ bool explain_linking(const connectors::Connector& connector, const Event& event,
     return true;
 }
 
-void explain_rules(const connectors::Connector& connector, const Event& event, Trial& trial) {
+/// False when it would be nobody.
+bool explain_player(const Rule& rule, const Event& event, const FindPlayer& find_player, Trial& trial) {
+    if (!find_player || !rule.needs_player()) return true;
+    const auto player = find_player(rule, event);
+    const bool names_player =
+        rule.recipient == Rule::Recipient::player || rule.recipient == Rule::Recipient::pointer;
+    if (player) {
+        trial.steps.push_back({Tone::note, "the player is " + *player});
+    } else {
+        trial.steps.push_back({Tone::warning, names_player
+                                                  ? "but that is nobody: there is no such player"
+                                                  : "but that is nobody: no player is linked to them"});
+    }
+    return player.has_value();
+}
+
+void explain_rules(const connectors::Connector& connector, const Event& event, const FindPlayer& find_player,
+                   Trial& trial) {
     const auto misfits = connectors::misfits(connector.rules, event);
     bool has_fitted = false;
     for (std::size_t index = 0; index < connector.rules.size(); ++index) {
@@ -137,7 +156,8 @@ void explain_rules(const connectors::Connector& connector, const Event& event, T
         const bool reaches_nobody = why_nobody(rule, event).has_value();
         trial.steps.push_back(
             {reaches_nobody ? Tone::warning : Tone::effect, name + " would " + describe_effect(rule, event)});
-        if (!trial.signal && !rule.signal.empty() && !reaches_nobody) trial.signal = rule.signal;
+        const bool has_player = !reaches_nobody && explain_player(rule, event, find_player, trial);
+        if (!trial.signal && !rule.signal.empty() && has_player) trial.signal = rule.signal;
         explain_state(rule, event, trial);
         if (!rule.continues && !rule.changed) return;
     }
@@ -182,7 +202,7 @@ connectors::HookDelivery read_sample(const connectors::Connector& connector, con
 }
 
 Trial try_sample(const connectors::Connector& connector, const std::string& sample,
-                 const std::optional<std::string>& kind) {
+                 const std::optional<std::string>& kind, const FindPlayer& find_player) {
     connectors::HookDelivery delivery = read_sample(connector, sample, kind);
     Trial trial{.event = std::move(delivery.event)};
     if (!trial.event) {
@@ -194,7 +214,8 @@ Trial try_sample(const connectors::Connector& connector, const std::string& samp
             trial.steps.push_back({Tone::note, "the log would say: " + delivery.warning});
         return trial;
     }
-    if (!explain_linking(connector, *trial.event, trial)) explain_rules(connector, *trial.event, trial);
+    if (!explain_linking(connector, *trial.event, trial))
+        explain_rules(connector, *trial.event, find_player, trial);
     return trial;
 }
 

@@ -22,7 +22,11 @@ struct Trial {
 /// unreadable.
 connectors::HookDelivery read_sample(const connectors::Connector& connector, const std::string& sample,
                                      const std::optional<std::string>& kind);
+/// Gives the name of the player whom a rule would be about, or nothing when the store has none.
+using FindPlayer = std::function<std::optional<std::string>(const connectors::Rule&, const Event&)>;
+
+/// Without `find_player`, whoever the event names is taken to exist.
 Trial try_sample(const connectors::Connector& connector, const std::string& sample,
-                 const std::optional<std::string>& kind);
+                 const std::optional<std::string>& kind, const FindPlayer& find_player = {});
 
 }  // namespace reality::bridge

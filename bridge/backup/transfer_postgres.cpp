@@ -66,7 +66,8 @@ public:
         advance_sequence("players_key_seq", last_player_key);
         for (const Table* table : content_tables()) {
             for (const Column& column : table->content) {
-                if (column.role != Column::Role::serial) continue;
+                if (column.role != Column::Role::serial && column.role != Column::Role::tenant_serial)
+                    continue;
                 const std::string name(column.name);
                 advance_sequence(table->name + "_" + name + "_seq",
                                  sql_.integer("SELECT max(" + name + ") FROM " + table->name));

@@ -6,6 +6,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/connectors/settings/connector.hpp"
+#include "reality/platform/files.hpp"
 #include "reality/platform/system.hpp"
 
 namespace reality::bridge {
@@ -70,16 +71,44 @@ void take_credentials(config::Settings& settings, const config::Directory& direc
     }
 }
 
+JsonObject edits_json(const config::Directory& directory, const config::Settings& settings,
+                      const ConnectorEdit* pending) {
+    JsonObject edits;
+    for (const auto& [name, id] : settings.shared_connectors) {
+        ConnectorEdit edit = ConnectorEdit::of_entry(settings, name);
+        if (pending != nullptr && pending->name == name) edit.secret = pending->secret;
+        if (!edit.secret && has_own_secret_file(settings, name) && directory.has(own_secret_file(name)))
+            edit.secret = read_secret_file(directory.file(own_secret_file(name)));
+        edits.set(name, edit.json());
+    }
+    return edits;
+}
+
+std::vector<ConnectorEdit> take_edits(config::Settings& settings, const Field& shared) {
+    std::vector<ConnectorEdit> edits;
+    for (const Field& edit : shared["connectorEdits"].members()) {
+        const Json& id = shared["sharedConnectors"][edit.key()].json();
+        if (const Json* taken = settings.shared_connectors.find(edit.key()); taken != nullptr && *taken == id)
+            continue;
+        edits.emplace_back(ConnectorEdit::from_json(edit)).apply_to(settings);
+    }
+    settings.shared_connectors =
+        shared["sharedConnectors"] ? shared["sharedConnectors"].object() : JsonObject();
+    return edits;
+}
+
 const std::string& sealing_secret(const config::Settings& settings) {
     return settings.sharing_key ? *settings.sharing_key : settings.admin_token_hash;
 }
 
 }  // namespace
 
-SharedSettings sealed_settings(const config::Directory& directory, const config::Settings& settings) {
+SharedSettings sealed_settings(const config::Directory& directory, const config::Settings& settings,
+                               const ConnectorEdit* pending) {
     Json members = config::shared_members(settings);
     const std::string digest = sha256(exact_json(members));
     if (settings.sharing_key) add_credentials(members.as_object(), directory, settings);
+    members.as_object().set("connectorEdits", edits_json(directory, settings, pending));
     return {settings.revision, digest, seal(sealing_secret(settings), exact_json(members))};
 }
 
@@ -95,6 +124,8 @@ Agreement compare_settings(const config::Directory& directory, const config::Set
 bool adopt_settings(const config::Directory& directory, const SharedSettings& stored) {
     const auto lock = FileLock::try_take(directory.file(config::Directory::editing_lock_name));
     if (!lock) return false;
+    const config::Settings before = directory.read_settings();
+    std::vector<ConnectorEdit> edits;
     const Json document = directory.edited_document([&](config::Settings& settings) {
         if (settings.revision >= stored.revision) return;
         auto text = unseal(sealing_secret(settings), stored.sealed);
@@ -108,10 +139,13 @@ bool adopt_settings(const config::Directory& directory, const SharedSettings& st
         settings.event_key = config::read_event_key(shared["eventKey"]);
         settings.previous_keys = config::read_previous_keys(shared["previousKeys"]);
         if (shared["sharingKey"]) take_credentials(settings, directory, shared);
+        edits = take_edits(settings, shared);
         settings.revision = stored.revision;
     });
     connectors::read_connectors(directory, config::read_settings(document), connectors::Needs::rules_only);
+    for (const ConnectorEdit& edit : edits) edit.write_secret(directory, before);
     directory.write_document(document);
+    for (const ConnectorEdit& edit : edits) edit.tidy(directory, before);
     return true;
 }
 

@@ -1,14 +1,17 @@
 #pragma once
 
 #include "reality/bridge/store/tables.hpp"
+#include "reality/bridge/tenants/connector_edit.hpp"
 #include "reality/config/settings/directory.hpp"
 
-// Each instance has its own copy of a directory. The manifest and the keys travel between the copies through
-// the store, sealed under a secret that every copy has and the store does not.
+// Each instance has its own copy of a directory. The manifest, the keys and the console's edits travel
+// between the copies through the store, sealed under a secret that every copy has and the store does not.
 namespace reality::bridge {
 
-/// Once there is a sharing key, they carry the directory's `root.key` and `admin-token` too.
-SharedSettings sealed_settings(const config::Directory& directory, const config::Settings& settings);
+/// Once there is a sharing key, they carry the directory's `root.key` and `admin-token` too. `pending` is an
+/// edit that the settings have and the directory does not yet.
+SharedSettings sealed_settings(const config::Directory& directory, const config::Settings& settings,
+                               const ConnectorEdit* pending = nullptr);
 
 enum class Agreement { agreed, ahead, behind };
 

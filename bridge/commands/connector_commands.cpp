@@ -3,6 +3,7 @@
 #include "reality/bridge/api/trial.hpp"
 #include "reality/bridge/commands/commands.hpp"
 #include "reality/bridge/commands/daemon.hpp"
+#include "reality/bridge/tenants/connector_edit.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
@@ -48,7 +49,7 @@ JsonObject entry_from_flags(const Arguments& arguments, bool is_hook) {
     entry.set_present("secretFile", arguments.find("--secret-file"));
     entry.set_present("secretEnv", arguments.find("--secret-env"));
     if (is_hook && !entry.contains("secretFile") && !entry.contains("secretEnv"))
-        entry.set("secretFile", arguments.text("NAME") + ".secret");
+        entry.set("secretFile", own_secret_file(arguments.text("NAME")));
     if (arguments.has("--command")) {
         auto words = split(arguments.text("--command"), ' ');
         std::erase(words, "");
@@ -119,7 +120,7 @@ int run_connector_add(const Arguments& arguments) {
     const connectors::Provider* provider = connectors::find_provider(arguments.text("TYPE"));
     const bool is_hook = provider != nullptr;
     const JsonObject entry = entry_from_flags(arguments, is_hook);
-    const std::string secret_name = name + ".secret";
+    const std::string secret_name = own_secret_file(name);
     const bool makes_secret = is_hook && !arguments.has("--secret-file") &&
                               Json(entry)["secretFile"] == secret_name && !directory.has(secret_name);
     config::Settings settings;

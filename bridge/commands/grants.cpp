@@ -35,6 +35,9 @@ std::string source_names(const Manifest& manifest) {
 }
 
 std::string rights_text(const Grant& grant) {
+    if (grant.is_panel)
+        return "the panel: " + first_few(grant.signals) + " and the reset, for " +
+               std::to_string(grant.players.value().size()) + " player(s)";
     std::vector<std::string> rights;
     if (!grant.signals.empty() || grant.any_signal)
         rights.push_back(
@@ -55,6 +58,7 @@ std::string flags_text(const Arguments& arguments, const Grant& grant) {
     if (arguments.has("--source")) flags += " --source=" + join(grant.sources, ",");
     if (arguments.has("--signals")) flags += " --signals=" + join(grant.signals, ",");
     if (grant.players) flags += " --players=" + join(*grant.players, ",");
+    if (grant.is_panel) flags += " --panel";
     return grant.may_pair ? flags + " --pair" : flags;
 }
 
@@ -159,6 +163,40 @@ bool is_source(const config::Directory& directory, const config::Settings& setti
     return connectors.contains(name) && connectors.at(name).provider == nullptr;
 }
 
+std::vector<std::string> panel_signals(const Arguments& arguments, const Manifest& manifest) {
+    if (arguments.has("--source") || arguments.has("--pair"))
+        throw UsageError("--panel: its token does nothing else, so it takes neither --source nor --pair");
+    if (!arguments.has("--signals") || arguments.text("--players") == "any")
+        throw UsageError("--panel needs --players, its rooms, and --signals, its buttons");
+    for (const std::string& signal : arguments.list("--signals")) {
+        if (!manifest.sources.contains(signal))
+            throw Error("--signals: the manifest has no signal " + in_quotes(signal));
+    }
+    return arguments.list("--signals");
+}
+
+// On stderr, since stdout is the token. Each character is two rows, in colours that no theme inverts.
+void print_panel_code(const config::Directory& directory, const std::string& token,
+                      const std::optional<std::string>& url) {
+    JsonObject request{{"token", token}};
+    request.set_present("url", url);
+    const Json answer = call_bridge(directory, "POST", "/v1/admin/panel-codes", request);
+    std::vector<std::string> rows = Field(answer)["qr"].strings();
+    rows.push_back(rows.back());
+    std::string picture;
+    for (std::size_t row = 0; row + 1 < rows.size(); row += 2) {
+        picture += "\x1B[30;107m";
+        for (std::size_t column = 0; column < rows[row].size(); ++column)
+            picture += std::array{" ", "▄", "▀", "█"}.at((rows[row][column] - '0') * 2 +
+                                                         rows[row + 1][column] - '0');
+        picture += "\x1B[0m\n";
+    }
+    std::fputs((picture + "It signs one device in, until " +
+                to_rfc3339(Field(answer)["expiresAt"].integer()) + ":\n" + answer["url"].as_string() + "\n")
+                   .c_str(),
+               stderr);
+}
+
 int run_grant(const Arguments& arguments) {
     const config::Directory directory(arguments.text("--dir"));
     const config::Settings settings = directory.read_settings();
@@ -167,7 +205,16 @@ int run_grant(const Arguments& arguments) {
     grant.connector = arguments.text("--connector");
     grant.may_pair = arguments.has("--pair");
     if (arguments.text("--players") != "any") grant.players = granted_players(arguments);
-    if (const auto source = arguments.find("--source")) {
+    grant.is_panel = arguments.has("--panel");
+    if ((arguments.has("--qr") && !grant.is_panel) || (arguments.has("--url") && !arguments.has("--qr")))
+        throw UsageError("--qr needs --panel, and --url needs --qr");
+    if (arguments.has("--qr") && !arguments.has("--url") && !settings.public_url)
+        throw UsageError(
+            "--qr needs the address at which the device reaches the bridge; give --url, or set publicUrl");
+    if (grant.is_panel) {
+        if (grant.connector == "connector") grant.connector = "panel";
+        grant.signals = panel_signals(arguments, settings.manifest);
+    } else if (const auto source = arguments.find("--source")) {
         grant.sources = {*source};
         grant.signals = granted_signals(arguments, settings.manifest, *source);
         if (!arguments.has("--signals")) drop_long_signal_list(grant, settings, root);
@@ -192,6 +239,7 @@ int run_grant(const Arguments& arguments) {
             "also those that a later manifest adds");
     note_long_token(*token);
     print_line(*token);
+    if (arguments.has("--qr")) print_panel_code(directory, *token, arguments.find("--url"));
     return exit_done;
 }
 
@@ -321,10 +369,11 @@ std::set<std::string> revoked_among(const config::Directory& directory, std::spa
 Command grant_command() {
     return {
         .name = "grant",
-        .summary = "Print a token that lets a connector propose signals",
+        .summary = "Print a token for a connector, or for the game master's panel",
         .examples =
             {"reality-bridge grant --connector=mailbox --source=mail --pair > mailbox.token",
-             "reality-bridge grant --source=hook --signals=hook.bell --players=p-0123456789abcdef --days=1"},
+             "reality-bridge grant --source=hook --signals=hook.bell --players=p-0123456789abcdef --days=1",
+             "reality-bridge grant --panel --players=room1,room2 --signals=hook.bell --qr"},
         .options = {directory_option(),
                     {"--connector", "NAME",
                      "A label; without --source, the source in config.json that it is for", "connector"},
@@ -332,6 +381,10 @@ Command grant_command() {
                     {"--signals", "A,B", "The signals that it may send (default: all of the source's)"},
                     {"--players", "A,B", "The players that it may reach, by id or name, or any", "any"},
                     {"--pair", "", "It may confirm pairing codes"},
+                    {"--panel", "",
+                     "It opens the console's panel for those players and signals, and nothing else"},
+                    {"--qr", "", "Also show a QR code that signs one device in to the panel"},
+                    {"--url", "URL", "Where that device reaches the bridge (default: publicUrl)"},
                     {"--days", "N", "Its life", "30"}},
         .run = run_grant};
 }

@@ -3,6 +3,7 @@
 #include "reality/bridge/commands/daemon.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/csv.hpp"
 #include "reality/codec/text/time.hpp"
 
 namespace reality::bridge {
@@ -21,10 +22,9 @@ Cells stats_row(const std::string& type, const Json& tally) {
             time("lastAt")};
 }
 
-// A name has no comma or quote. But a spreadsheet would take `-x` for a formula, and `1.10` for a number.
 void print_csv(std::vector<Cells> rows) {
     for (Cells& row : rows) {
-        if (!is_letter(row[1].front())) row[1].insert(0, "'");
+        row[1] = csv_text_cell(row[1]);
         print_line(join(row, ","));
     }
 }

@@ -14,6 +14,8 @@ namespace problems {
 using namespace net::problems;
 
 inline constexpr Problem admin{401, "admin", "Send the operator token as Authorization: Bearer <token>."};
+inline constexpr Problem panel{401, "panel", "Send a token from grant --panel that has not expired."};
+inline constexpr Problem panel_code{401, "code", "The code has been used, or has expired. Ask for another."};
 inline constexpr Problem capability{401, "capability", "This bridge does not know the link."};
 inline constexpr Problem claim{401, "claim",
                                "Send the secret behind claimHash as Authorization: Bearer <secret>."};
@@ -45,6 +47,8 @@ inline constexpr Problem cursor{409, "cursor", "The cursor is past the player's 
 inline constexpr Problem code_confirmed{409, "pairing", "The code has already been confirmed."};
 inline constexpr Problem not_retried{409, "action",
                                      "The action is still waiting, or the settings no longer have it."};
+inline constexpr Problem settings_changed{409, "changed",
+                                          "The settings have changed meanwhile. Read them again."};
 inline constexpr Problem name_taken{409, "name", "Another player has this name."};
 inline constexpr Problem code_claimed{410, "pairing", "The link has already been handed out."};
 inline constexpr Problem body_size{413, "size", "The body is larger than the limit."};

@@ -4,12 +4,12 @@
 
 namespace reality::bridge {
 
-/// Tells the other instances whose games are connected to this one, while some rule of the tenant asks.
+/// Tells the other instances whose games are connected to this one, and how its sources are doing.
 class Presence {
 public:
     Presence(Runtime& runtime, Tenant& tenant);
 
-    /// The others would take this player's game for closed.
+    /// Some rule asks, and the others would take this player's game for closed.
     bool must_announce(PlayerKey player) const { return is_needed() && !announced_.contains(player); }
     /// Returns once they know, or the store has failed.
     net::Task<bool> announce(PlayerKey player);
@@ -24,7 +24,8 @@ private:
     Tenant& tenant_;
     std::unique_ptr<net::Timer> timer_;
     std::set<PlayerKey> announced_;
-    std::int64_t reviews_ = 0;
+    std::int64_t reviews_until_renewal_ = 0;
+    std::string told_of_sources_;
 };
 
 }  // namespace reality::bridge

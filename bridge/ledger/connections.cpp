@@ -173,7 +173,7 @@ Json connection_for_source(const Ledger& ledger, const StoredConnection& connect
 JsonObject work_for_source(const Ledger& ledger, const connectors::Connector& connector) {
     std::vector<PlayerKey> present = ledger.tenant.listeners.connected(ledger.now_ms);
     if (ClusterTables* cluster = ledger.tables.cluster()) {
-        std::ranges::copy(cluster->connected_elsewhere(), std::back_inserter(present));
+        std::ranges::copy(cluster->connected_elsewhere(ledger.tenant_id()), std::back_inserter(present));
         std::ranges::sort(present);
     }
     JsonArray pending;

@@ -4,7 +4,7 @@ namespace reality::bridge {
 
 void add_to_history(const Ledger& ledger, HistoryEntry entry) {
     entry.at_ms = ledger.now_ms;
-    ledger.tables.connectors().add_history(ledger.tenant_id(), entry, ledger.limits().history_events);
+    ledger.tables.history(ledger.tenant_id()).add(entry, ledger.limits().history_events);
 }
 
 void record_outcome(const Ledger& ledger, const std::string& connector, std::string_view kind,

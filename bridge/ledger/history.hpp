@@ -20,6 +20,8 @@ struct Ruling {
 
 /// The outcomes in the history that are not an event's.
 namespace history_outcomes {
+inline constexpr std::string_view released = "released";
+inline constexpr std::string_view cancelled = "cancelled";
 inline constexpr std::string_view reported = "reported";
 inline constexpr std::string_view report_refused = "report-refused";
 inline constexpr std::string_view action_done = "action-done";

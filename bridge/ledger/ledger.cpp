@@ -91,6 +91,12 @@ bool Ledger::is_active(const Player& player) const {
            player.game_id == settings().manifest.game_id;
 }
 
+bool Ledger::is_connected(PlayerKey player) const {
+    ClusterTables* cluster = tables.cluster();
+    return tenant.listeners.is_connected(player, now_ms) ||
+           (cluster != nullptr && cluster->is_connected_elsewhere(tenant_id(), player));
+}
+
 void Ledger::note_usage(Allowance allowance, std::string_view key) const {
     if (ClusterTables* cluster = tables.cluster()) cluster->note_usage(allowance, tenant_id(), key);
 }

@@ -106,6 +106,8 @@ struct Ledger {
         return signal.expires_at_ms && *signal.expires_at_ms < now_ms;
     }
     bool is_active(const Player& player) const;
+    /// A game of the player's is listening, on any instance.
+    bool is_connected(PlayerKey player) const;
     /// Tells other instances, if there are any, of what this one has counted.
     void note_usage(Allowance allowance, std::string_view key) const;
     /// These take effect after the commit, on whichever instance it concerns.

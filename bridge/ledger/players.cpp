@@ -4,6 +4,7 @@
 #include "reality/bridge/ledger/causes.hpp"
 #include "reality/bridge/ledger/connections.hpp"
 #include "reality/bridge/ledger/receipts.hpp"
+#include "reality/bridge/ledger/schedule.hpp"
 
 namespace reality::bridge {
 namespace {
@@ -22,6 +23,7 @@ void release_accounts(const Ledger& ledger, const Player& player) {
 
 void revoke_player(const Ledger& ledger, Player player) {
     release_accounts(ledger, player);
+    cancel_all_scheduled(ledger, player, "the player was revoked");
     player.revoked = true;
     ledger.tables.update_player(player);
     ledger.effects.ended_links.push_back({player.key});
@@ -40,12 +42,11 @@ void erase_player(const Ledger& ledger, const Player& player) {
 }
 
 std::int64_t reset_player(const Ledger& ledger, Player player) {
-    for (const ScheduledSignal& dropped : ledger.tables.schedule().all_of(player)) {
+    for (const ScheduledSignal& dropped : cancel_all_scheduled(ledger, player, "the player was reset")) {
         ledger.tables.connectors().add_mark(ledger.tenant_id(),
                                             mark_of_dropped(ledger, player, dropped.signal.dedupe_key),
                                             dropped.signal.id, ledger.now_ms);
     }
-    ledger.tables.schedule().erase_all_of(player);
     ledger.tables.rule_states(ledger.tenant_id()).erase_all_of(player.key);
     ledger.actions().erase_unfailed_of(player.key);
     close_all(ledger, player);

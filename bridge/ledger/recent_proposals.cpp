@@ -26,8 +26,12 @@ std::optional<EventOutcome> outcome_like(const Problem& problem) {
     return std::nullopt;
 }
 
-bool passes_filters(const HistoryEntry& event, const HistoryQuery& query) {
-    return (!query.connector || event.connector == query.connector) &&
+bool passes_filters(const HistoryEntry& event, const HistoryQuery& query,
+                    std::span<const std::string> named) {
+    const std::string id = event.player_id.value_or("");
+    return (!query.player_prefix || id.starts_with(*query.player_prefix) ||
+            std::ranges::binary_search(named, id)) &&
+           (!query.connector || event.connector == query.connector) &&
            (!query.signal || event.signal == query.signal) &&
            (!query.outcome || event.outcome == query.outcome) &&
            (!query.player_id || event.player_id == query.player_id);
@@ -68,13 +72,15 @@ void RecentProposals::forget_player(std::string_view player_id) {
     }
 }
 
-std::vector<RecentProposals::Entry> RecentProposals::read(const HistoryQuery& query) const {
+std::vector<RecentProposals::Entry> RecentProposals::read(
+    const HistoryQuery& query, std::span<const std::string> ids_with_prefixed_name) const {
     std::vector<Entry> found;
     const std::int64_t oldest = last_number_ - std::ssize(ring_) + 1;
     for (std::int64_t number = std::min(last_number_, query.before - 1);
          number >= oldest && std::ssize(found) < query.limit; --number) {
         const Entry& entry = ring_[slot(number)];
-        if (entry.event.number == number && passes_filters(entry.event, query)) found.push_back(entry);
+        if (entry.event.number == number && passes_filters(entry.event, query, ids_with_prefixed_name))
+            found.push_back(entry);
     }
     return found;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reality/bridge/core/problem.hpp"
-#include "reality/bridge/store/connector_tables.hpp"
+#include "reality/bridge/store/history_table.hpp"
 
 namespace reality::bridge {
 
@@ -10,10 +10,12 @@ struct Proposer {
     std::string_view connector;
     /// `proposal`, `webhook` or `send`.
     std::string_view kind;
+    /// What it gets accepted enters the store's history, and so outlasts a restart.
+    bool is_recorded = true;
 };
 
-/// What became of the latest proposals. It is kept in memory, because a row for each would double what a
-/// signal writes. For the loop's thread only.
+/// What became of the latest proposals that the history lacks. It is kept in memory, because a row for each
+/// would double what a signal writes. For the loop's thread only.
 class RecentProposals {
 public:
     static constexpr std::int64_t entries_max = 2000;
@@ -33,8 +35,9 @@ public:
                      std::string_view signal = {}, std::string_view player_id = {});
     void forget_player(std::string_view player_id);
 
-    /// Newest first.
-    std::vector<Entry> read(const HistoryQuery& query) const;
+    /// Newest first. The ids are sorted.
+    std::vector<Entry> read(const HistoryQuery& query,
+                            std::span<const std::string> ids_with_prefixed_name) const;
 
 private:
     static std::size_t slot(std::int64_t number) {

@@ -30,7 +30,7 @@ void take_report(const Ledger& ledger, const Player& player, Report& report, std
         return;
     }
     ledger.tables.connectors().add_mark(ledger.tenant_id(), mark, "", ledger.now_ms);
-    tally_report(ledger, player, report.name);
+    tally_report(ledger, player, report.name, report.values);
     add_to_history(ledger, {.connector = reporter_in_history,
                             .kind = "report",
                             .outcome = std::string(history_outcomes::reported),

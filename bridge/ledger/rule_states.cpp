@@ -42,9 +42,7 @@ bool RuleStates::has_had(const std::string& name) const {
 }
 
 bool RuleStates::is_connected() const {
-    ClusterTables* cluster = ledger_.tables.cluster();
-    return ledger_.tenant.listeners.is_connected(player_.value(), ledger_.now_ms) ||
-           (cluster != nullptr && cluster->is_connected_elsewhere(player_.value()));
+    return ledger_.is_connected(player_.value());
 }
 
 void RuleStates::apply(const connectors::StateChange& change) const {

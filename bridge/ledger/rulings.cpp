@@ -11,7 +11,7 @@ namespace {
 
 using Recipient = connectors::Rule::Recipient;
 
-/// A rule that fits, and whom it is about. For a broadcast that is the sender's player, where it matters.
+/// A rule that fits, and whom it is about.
 struct Step {
     const connectors::Rule& rule;
     std::optional<Player> player;
@@ -19,18 +19,6 @@ struct Step {
     bool is_for_everyone() const { return rule.recipient == Recipient::everyone; }
     bool lacks_player() const { return !player && rule.needs_player(); }
 };
-
-std::optional<Player> player_for(const Ledger& ledger, const Arrival& arrival, const connectors::Rule& rule) {
-    if (rule.recipient == Recipient::everyone && !rule.needs_player() && !rule.keeps_state() &&
-        rule.reply.empty())
-        return std::nullopt;
-    if (rule.has_default_recipient) return default_recipient(ledger, arrival);
-    if (rule.recipient == Recipient::everyone || rule.recipient == Recipient::sender)
-        return own_player(ledger, arrival);
-    const std::string name = connectors::named_recipient(rule, arrival.event);
-    return rule.recipient == Recipient::linked ? player_of_sender(ledger, *arrival.connector, name)
-                                               : ledger.player_called(name);
-}
 
 class RuleFollower {
 public:
@@ -133,6 +121,18 @@ private:
 };
 
 }  // namespace
+
+std::optional<Player> player_for(const Ledger& ledger, const Arrival& arrival, const connectors::Rule& rule) {
+    if (rule.recipient == Recipient::everyone && !rule.needs_player() && !rule.keeps_state() &&
+        rule.reply.empty())
+        return std::nullopt;
+    if (rule.has_default_recipient) return default_recipient(ledger, arrival);
+    if (rule.recipient == Recipient::everyone || rule.recipient == Recipient::sender)
+        return own_player(ledger, arrival);
+    const std::string name = connectors::named_recipient(rule, arrival.event);
+    return rule.recipient == Recipient::linked ? player_of_sender(ledger, *arrival.connector, name)
+                                               : ledger.player_called(name);
+}
 
 std::vector<Ruling> follow_rules(const Ledger& ledger, const Arrival& arrival) {
     return RuleFollower(ledger, arrival).follow();

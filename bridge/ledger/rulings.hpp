@@ -5,6 +5,9 @@
 
 namespace reality::bridge {
 
+/// Whom the rule is about. For a broadcast that is the sender's player, where it matters.
+std::optional<Player> player_for(const Ledger& ledger, const Arrival& arrival, const connectors::Rule& rule);
+
 /// Has the rules that fit act in their order, and gives a ruling for each. When none acts, the one ruling
 /// says why, and after `backlog_full` nothing has changed.
 std::vector<Ruling> follow_rules(const Ledger& ledger, const Arrival& arrival);

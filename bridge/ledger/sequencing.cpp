@@ -166,6 +166,11 @@ Proposal read_proposal(const Json& body, const Manifest& manifest, Audience audi
     return proposal;
 }
 
+std::string_view name_of_origin(std::string_view origin) {
+    if (origin.starts_with("connector ")) return origin.substr(origin.find(' ') + 1);
+    return origin == "operator" ? origin : "api";
+}
+
 bool has_room_for_event(const Ledger& ledger, std::string_view connector, const std::optional<Player>& player,
                         bool is_delayed) {
     if (player && player->unacknowledged_exempt >= ledger.limits().events_per_player) return false;

@@ -39,6 +39,9 @@ struct Acceptance {
     std::optional<std::int64_t> expires_at_ms;
 };
 
+/// What the history calls whoever scheduled a signal.
+std::string_view name_of_origin(std::string_view origin);
+
 /// An event may give several signals, and gives all or none. So its room is asked for beforehand.
 bool has_room_for_event(const Ledger& ledger, std::string_view connector, const std::optional<Player>& player,
                         bool is_delayed);

@@ -1,6 +1,7 @@
 #include "reality/bridge/ledger/tallies.hpp"
 
 #include "reality/bridge/ledger/broadcasts.hpp"
+#include "reality/codec/json/write.hpp"
 
 namespace reality::bridge {
 namespace {
@@ -24,9 +25,12 @@ void tally_signals(Tables& tables, Player& player, std::int64_t through) {
     tables.update_player(player);
 }
 
-void tally_report(const Ledger& ledger, const Player& player, std::string_view name) {
-    ledger.tables.tallies().add(player.key, {std::string(report_tally_prefix).append(name), 1, ledger.now_ms,
-                                             ledger.now_ms, player.last_sequence});
+void tally_report(const Ledger& ledger, const Player& player, std::string_view name,
+                  const JsonObject& values) {
+    Tally tally{std::string(report_tally_prefix).append(name), 1, ledger.now_ms, ledger.now_ms,
+                player.last_sequence};
+    if (!values.empty()) tally.values_json = compact_json(values);
+    ledger.tables.tallies().add(player.key, tally);
 }
 
 bool has_had(const Ledger& ledger, PlayerKey key, std::string_view name) {
@@ -45,22 +49,22 @@ bool has_had(const Ledger& ledger, PlayerKey key, std::string_view name) {
     return is_tallied();
 }
 
-Stats gather_share_of_stats(const Ledger& ledger, Stats stats) {
-    const PlayerKey after = stats.players_through;
+std::optional<std::vector<Player>> tallied_players_after(const Ledger& ledger, PlayerKey after) {
     std::vector<Player> players =
         ledger.tables.players_of(ledger.tenant_id(), after, tallied_players_per_share);
-    stats.finished = players.empty();
+    if (players.empty()) return std::nullopt;
+    const auto is_behind = [](const Player& player) { return player.tallied_through < player.last_sequence; };
+    players.erase(std::ranges::find_if(players, is_behind), players.end());
+    return players;
+}
+
+void tally_players_after(const Ledger& ledger, PlayerKey after) {
     std::int64_t budget = tallied_per_share;
-    for (Player& player : players) {
+    for (Player& player : ledger.tables.players_of(ledger.tenant_id(), after, tallied_players_per_share)) {
         const std::int64_t count = std::min(player.last_sequence - player.tallied_through, budget);
         budget -= count;
         tally_signals(ledger.tables, player, player.tallied_through + count);
-        if (player.tallied_through < player.last_sequence) break;
-        stats.players_through = player.key;
     }
-    for (const Tally& tally : ledger.tables.tallies().sum(ledger.tenant_id(), after, stats.players_through))
-        stats.by_name[tally.name].add(tally);
-    return stats;
 }
 
 }  // namespace reality::bridge

@@ -12,19 +12,17 @@ void tally_signals(Tables& tables, Player& player, std::int64_t through);
 /// Begins the name of a report's tally. A signal's name holds no space.
 inline constexpr std::string_view report_tally_prefix = "report ";
 
-void tally_report(const Ledger& ledger, const Player& player, std::string_view name);
+void tally_report(const Ledger& ledger, const Player& player, std::string_view name,
+                  const JsonObject& values);
 
 /// A signal or a report of that name, since the player's last reset.
 bool has_had(const Ledger& ledger, PlayerKey key, std::string_view name);
 
-/// How far one walk through a tenant has got.
-struct Stats {
-    PlayerKey players_through = 0;
-    bool finished = false;
-    std::map<std::string, Tally> by_name;
-};
+/// The next players above that key whose tallies are up to date. None when the first one's are not, and
+/// nothing at the end.
+std::optional<std::vector<Player>> tallied_players_after(const Ledger& ledger, PlayerKey after);
 
-/// Does a bounded share of the walk.
-Stats gather_share_of_stats(const Ledger& ledger, Stats stats);
+/// Counts a bounded share of the signals of the next players.
+void tally_players_after(const Ledger& ledger, PlayerKey after);
 
 }  // namespace reality::bridge

@@ -41,7 +41,8 @@ Ruling award(const Ledger& ledger, const StoredState& vote, const std::string& o
 
 void close_vote(const Ledger& ledger, const StoredState& vote) {
     RuleStateTable table = ledger.tables.rule_states(ledger.tenant_id());
-    const std::string option = table.commonest_detail(vote.scope).value_or("");
+    const auto ballots = table.count_details(vote.scope);
+    const std::string option = ballots.empty() ? "" : ballots.front().first;
     const auto stored = table.find_member(
         vote.scope, RuleStates(ledger, {}).hash_of_member(vote.scope, connectors::prize_member(option)));
     table.erase(vote.scope);

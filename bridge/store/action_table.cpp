@@ -65,6 +65,10 @@ std::vector<StoredAction> ActionTable::list(const ActionQuery& query) {
     return select("state = $2 AND key > $3 ORDER BY key LIMIT $4", query.state, query.after_key, query.limit);
 }
 
+std::vector<StoredAction> ActionTable::of_player(PlayerKey player, std::int64_t limit) {
+    return select("player = $2 ORDER BY key + 0 LIMIT $3", player, limit);
+}
+
 std::map<std::string, std::int64_t> ActionTable::counts_by_state() {
     std::map<std::string, std::int64_t> counts;
     for (const std::string_view state :

@@ -61,6 +61,7 @@ public:
     std::vector<StoredAction> next_to_expire(std::int64_t limit);
     /// Oldest first.
     std::vector<StoredAction> list(const ActionQuery& query);
+    std::vector<StoredAction> of_player(PlayerKey player, std::int64_t limit);
     std::map<std::string, std::int64_t> counts_by_state();
     std::int64_t last_key();
 

@@ -60,14 +60,15 @@ std::vector<Table> describe_tables() {
         {"marks", Owner::tenant, {{"hash", bytes}, {"value", bytes}, {"at"}, tenant_id}},
         {"checkpoints", Owner::tenant, {tenant_id, {"connector", text}, {"json", raw_text}}},
         {"history", Owner::tenant, {
-            {"number"}, {"at"}, {"connector", text}, {"kind", raw_text}, {"outcome", text}, {"signal", text},
-            {"player_id", text, Role::player_id}, tenant_id, {"place"}}},
+            {"number", number, Role::tenant_serial}, {"at"}, {"connector", text}, {"kind", raw_text}, {"outcome", text}, {"signal", text},
+            {"player_id", text, Role::player_id}, tenant_id}},
         {"scheduled", Owner::tenant, content_and(text, {
             player, {"due_at"}, {"origin", text}, {"is_exempt", flag}, {"key", number, Role::serial},
             {"is_retained", flag}, tenant_id, {"is_broadcast", flag}})},
         {"broadcasts", Owner::tenant, content_and(text, {{"number"}, {"is_retained", flag}, tenant_id})},
         {"endings", Owner::tenant, {tenant_id, {"hash", bytes}}},
-        {"tallies", Owner::player, {player, {"name", text}, {"count"}, {"first_at"}, {"last_at"}, {"last_sequence"}}},
+        {"tallies", Owner::player, {
+            player, {"name", text}, {"count"}, {"first_at"}, {"last_at"}, {"last_sequence"}, {"values_json", raw_text}}},
         {"rule_states", Owner::tenant, {
             {"scope", bytes}, {"owner", text}, player, {"amount"}, {"at"}, {"detail", raw_text}, {"expires_at"},
             {"due_at"}, {"orphaned_at"}, tenant_id}},
@@ -93,7 +94,8 @@ std::vector<Table> describe_tables() {
 
         {"shared_settings", Owner::tenant, {tenant_id, {"revision"}, {"digest", bytes}, {"sealed", bytes}},
             HeldBy::postgres},
-        {"presence", Owner::player, {player, {"instance", text}, {"until"}}, HeldBy::postgres},
+        {"presence", Owner::player, {player, {"holder", text}}, HeldBy::postgres},
+        {"leases", Owner::tenant, {tenant_id, {"holder", text}, {"until"}, {"sources", raw_text}}, HeldBy::postgres},
         {"news", Owner::store, {{"transaction"}, {"at"}, {"author", text}, {"content", bytes}},
             HeldBy::postgres}};
     // clang-format on

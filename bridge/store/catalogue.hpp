@@ -26,7 +26,9 @@ struct Column {
         /// The same, by the player's id.
         player_id,
         /// Given by the store, in the order of insertion.
-        serial
+        serial,
+        /// The same, but only among one tenant's rows, so a merge keeps it.
+        tenant_serial
     };
 
     std::string_view name;

@@ -63,11 +63,15 @@ public:
     virtual void note_due_time(std::string_view tenant_id, std::int64_t due_at_ms) = 0;
     virtual void note_action(std::string_view tenant_id, std::string_view connector) = 0;
 
-    /// Says for the next `presence_lease_ms` that these players' games are connected to this instance.
-    virtual void add_presence(std::span<const PlayerKey> players) = 0;
-    virtual void erase_presence(std::span<const PlayerKey> players) = 0;
-    virtual bool is_connected_elsewhere(PlayerKey player) = 0;
-    virtual std::vector<PlayerKey> connected_elsewhere() = 0;
+    /// Says for the next `presence_lease_ms` that this instance serves the tenant, and how its sources are
+    /// doing. False when the last lease had lapsed, and its presence with it.
+    virtual bool renew_lease(std::string_view tenant_id, std::string_view sources) = 0;
+    virtual std::vector<std::string> sources_elsewhere(std::string_view tenant_id) = 0;
+    /// These players' games are connected to this instance, while its lease lasts.
+    virtual void add_presence(std::string_view tenant_id, std::span<const PlayerKey> players) = 0;
+    virtual void erase_presence(std::string_view tenant_id, std::span<const PlayerKey> players) = 0;
+    virtual bool is_connected_elsewhere(std::string_view tenant_id, PlayerKey player) = 0;
+    virtual std::vector<PlayerKey> connected_elsewhere(std::string_view tenant_id) = 0;
 
     /// Takes the lead of the tenant if nobody has it. It lasts until this instance loses the database.
     virtual bool leads(std::string_view tenant_id) = 0;

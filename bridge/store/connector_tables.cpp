@@ -16,16 +16,6 @@ SenderLink take_sender(Rows& row) {
             .sealed_address = row.take_optional_string()};
 }
 
-HistoryEntry take_history_entry(Rows& row) {
-    return {.number = row.take_integer(),
-            .at_ms = row.take_integer(),
-            .connector = row.take_string(),
-            .kind = row.take_string(),
-            .outcome = row.take_string(),
-            .signal = row.take_optional_string(),
-            .player_id = row.take_optional_string()};
-}
-
 }  // namespace
 
 std::optional<SenderLink> ConnectorTables::find_sender(std::string_view hash) {
@@ -81,6 +71,10 @@ void ConnectorTables::add_mark(std::string_view tenant_id, std::string_view hash
     sql_.execute("INSERT INTO marks VALUES ($1, $2, $3, $4)", Bytes{hash}, Bytes{value}, now_ms, tenant_id);
 }
 
+void ConnectorTables::erase_mark(std::string_view hash) {
+    sql_.execute("DELETE FROM marks WHERE hash = $1", Bytes{hash});
+}
+
 std::optional<std::string> ConnectorTables::forget_marks(std::string_view tenant_id, std::int64_t before_ms,
                                                          std::string_view after_hash, std::int64_t limit) {
     auto last = sql_.text(R"sql(
@@ -106,34 +100,6 @@ void ConnectorTables::put_checkpoint(std::string_view tenant_id, std::string_vie
         INSERT INTO checkpoints VALUES ($1, $2, $3)
         ON CONFLICT (tenant_id, connector) DO UPDATE SET json = $3)sql",
                  tenant_id, connector, RawText{json});
-}
-
-void ConnectorTables::add_history(std::string_view tenant_id, const HistoryEntry& entry,
-                                  std::int64_t entries_max) {
-    static const std::string same_group =
-        " FROM history WHERE tenant_id = $1 AND connector = $2 AND coalesce(signal, '') = coalesce($3, '')";
-    static const std::string insert = R"sql(
-        INSERT INTO history (tenant_id, connector, signal, at, kind, outcome, player_id, number, place)
-        VALUES ($1, $2, $3, $4, $5, $6, $7,
-                coalesce((SELECT max(number) FROM history WHERE tenant_id = $1), 0) + 1,
-                coalesce((SELECT max(place))sql" +
-                                      same_group + "), 0) + 1)";
-    static const std::string trim =
-        "DELETE" + same_group + " AND place <= (SELECT max(place)" + same_group + ") - $4";
-    sql_.execute(insert, tenant_id, entry.connector, entry.signal, entry.at_ms, RawText{entry.kind},
-                 entry.outcome, entry.player_id);
-    sql_.execute(trim, tenant_id, entry.connector, entry.signal, entries_max);
-}
-
-std::vector<HistoryEntry> ConnectorTables::read_history(std::string_view tenant_id,
-                                                        const HistoryQuery& query) {
-    const std::string select = table_named("history").select(sql_.dialect(), R"sql(
-        WHERE tenant_id = $1 AND number < $2 AND ($3 IS NULL OR connector = $3)
-          AND ($4 IS NULL OR signal = $4) AND ($5 IS NULL OR outcome = $5) AND ($6 IS NULL OR player_id = $6)
-        ORDER BY number DESC LIMIT $7)sql");
-    Rows rows = sql_.query(select, tenant_id, query.before, query.connector, query.signal, query.outcome,
-                           query.player_id, query.limit);
-    return rows.all(take_history_entry);
 }
 
 HashingKeys::HashingKeys(SqlConnection& sql) : own_(sql.text("SELECT sender_key FROM store").value_or("")) {

@@ -22,28 +22,7 @@ struct SenderLink {
     bool has_expired(std::int64_t now_ms) const { return expires_at_ms && *expires_at_ms < now_ms; }
 };
 
-/// What became of one event. It holds none of the event's text.
-struct HistoryEntry {
-    /// Counts from 1 within its tenant; the store gives it.
-    std::int64_t number = 0;
-    std::int64_t at_ms = 0;
-    std::string connector;
-    std::string kind;
-    std::string outcome;
-    std::optional<std::string> signal;
-    std::optional<std::string> player_id;
-};
-
-struct HistoryQuery {
-    std::optional<std::string> connector;
-    std::int64_t before = 0;
-    std::int64_t limit = 0;
-    std::optional<std::string> signal;
-    std::optional<std::string> outcome;
-    std::optional<std::string> player_id;
-};
-
-/// What connectors remember: senders, marks, checkpoints and the history.
+/// What connectors remember: senders, marks and checkpoints.
 class ConnectorTables {
 public:
     explicit ConnectorTables(SqlConnection& sql) : sql_(sql) {}
@@ -63,6 +42,7 @@ public:
     std::optional<std::string> find_mark(std::string_view hash);
     void add_mark(std::string_view tenant_id, std::string_view hash, std::string_view value,
                   std::int64_t now_ms);
+    void erase_mark(std::string_view hash);
     /// Looks at the `limit` marks after `after_hash`, and forgets the tenant's from before that time.
     /// Returns where to go on, or nothing at the end.
     std::optional<std::string> forget_marks(std::string_view tenant_id, std::int64_t before_ms,
@@ -71,11 +51,6 @@ public:
     /// A checkpoint is JSON text.
     std::optional<std::string> find_checkpoint(std::string_view tenant_id, std::string_view connector);
     void put_checkpoint(std::string_view tenant_id, std::string_view connector, std::string_view json);
-
-    /// Keeps the newest `entries_max` of each connector and signal, so that a busy one pushes out no other.
-    void add_history(std::string_view tenant_id, const HistoryEntry& entry, std::int64_t entries_max);
-    /// Newest first.
-    std::vector<HistoryEntry> read_history(std::string_view tenant_id, const HistoryQuery& query);
 
 private:
     SqlConnection& sql_;

@@ -5,7 +5,8 @@
 
 namespace reality::bridge {
 
-/// Players whose name, or id, starts with `prefix` and sorts after `after`. Both are ASCII.
+/// Players whose name, or id, starts with `prefix` in either case and sorts after `after`. Both are ASCII,
+/// and the prefix is in lower case.
 struct PlayerSearch {
     std::string prefix;
     std::string after;
@@ -18,6 +19,7 @@ struct WaitingSignal {
     /// Absent for a broadcast.
     std::optional<std::string> player_id;
     std::int64_t due_at_ms = 0;
+    std::optional<std::string> player_name;
 };
 
 /// The queries that only the operator's lists make.
@@ -27,6 +29,8 @@ public:
 
     /// In the order of their names.
     std::vector<PlayerKey> players_by_name(std::string_view tenant_id, const PlayerSearch& search);
+    /// Sorted.
+    std::vector<std::string> ids_by_name(std::string_view tenant_id, const PlayerSearch& search);
     /// In the order of their ids, without those whom the prefix finds by name.
     std::vector<PlayerKey> players_by_id(std::string_view tenant_id, const PlayerSearch& search);
 

@@ -57,6 +57,18 @@ std::vector<StoredState> RuleStateTable::after(std::string_view scope, std::int6
         .all(take_state);
 }
 
+std::vector<StoredState> RuleStateTable::of_goal(std::string_view owner, std::string_view detail,
+                                                 std::optional<PlayerKey> player, std::int64_t limit) {
+    // The range is the condition of the index of goals.
+    const std::string whose =
+        player ? "tenant_id || '' = $1 AND player = $4"
+               : "tenant_id = $1 AND $4 IS NULL AND detail >= 'goal ' AND detail < 'goal!'";
+    return sql_
+        .query(select("WHERE " + whose + " AND owner = $2 AND detail = $3 ORDER BY at DESC LIMIT $5"),
+               tenant_id_, owner, RawText{detail}, player, limit)
+        .all(take_state);
+}
+
 std::vector<StoredState> RuleStateTable::earliest(std::int64_t limit) {
     return sql_
         .query(select("WHERE tenant_id = $1 AND due_at IS NOT NULL ORDER BY due_at LIMIT $2"), tenant_id_,
@@ -94,11 +106,12 @@ void RuleStateTable::erase_members_before(std::string_view scope, std::int64_t t
                  Bytes{scope}, time_ms);
 }
 
-std::optional<std::string> RuleStateTable::commonest_detail(std::string_view scope) {
-    return sql_.text(R"sql(
-        SELECT detail FROM rule_members WHERE tenant_id = $1 AND scope = $2 AND amount > 0
-        GROUP BY detail ORDER BY count(*) DESC, max(amount) LIMIT 1)sql",
-                     tenant_id_, Bytes{scope});
+std::vector<std::pair<std::string, std::int64_t>> RuleStateTable::count_details(std::string_view scope) {
+    Rows rows = sql_.query(R"sql(
+        SELECT detail, count(*) FROM rule_members WHERE tenant_id = $1 AND scope = $2 AND amount > 0
+        GROUP BY detail ORDER BY count(*) DESC, max(amount))sql",
+                           tenant_id_, Bytes{scope});
+    return rows.all([](Rows& row) { return std::pair{row.take_string(), row.take_integer()}; });
 }
 
 }  // namespace reality::bridge

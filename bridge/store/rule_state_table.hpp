@@ -43,6 +43,9 @@ public:
     void erase_all_of(PlayerKey player);
     /// In the order of their scopes.
     std::vector<StoredState> after(std::string_view scope, std::int64_t limit);
+    /// Those of one goal, the latest first: one player's, or else anybody's.
+    std::vector<StoredState> of_goal(std::string_view owner, std::string_view detail,
+                                     std::optional<PlayerKey> player, std::int64_t limit);
     /// Of those that have a due time.
     std::vector<StoredState> earliest(std::int64_t limit);
 
@@ -50,9 +53,9 @@ public:
     void put_member(std::string_view scope, std::string_view member, const StoredMember& stored);
     std::int64_t sum_members_before(std::string_view scope, std::int64_t time_ms);
     void erase_members_before(std::string_view scope, std::int64_t time_ms);
-    /// The commonest `detail` of the members that have an amount. Of several, the one whose highest amount is
-    /// lowest.
-    std::optional<std::string> commonest_detail(std::string_view scope);
+    /// Each `detail` of the members that have an amount, and how many have it: the commonest first, and of
+    /// several the one whose highest amount is lowest.
+    std::vector<std::pair<std::string, std::int64_t>> count_details(std::string_view scope);
 
 private:
     std::string select(std::string_view clauses) const;

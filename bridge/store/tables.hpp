@@ -9,6 +9,7 @@
 #include "reality/bridge/store/connection_table.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
 #include "reality/bridge/store/ending_table.hpp"
+#include "reality/bridge/store/history_table.hpp"
 #include "reality/bridge/store/listing_tables.hpp"
 #include "reality/bridge/store/open_signal_table.hpp"
 #include "reality/bridge/store/pairing_table.hpp"
@@ -61,6 +62,7 @@ public:
     OpenSignalTable open_signals(std::string_view tenant_id) { return {sql(), tenant_id}; }
     ActionTable actions(std::string_view tenant_id) { return {sql(), tenant_id}; }
     ConnectionTable connections(std::string_view tenant_id) { return {sql(), tenant_id}; }
+    HistoryTable history(std::string_view tenant_id) { return {sql(), tenant_id, history_room_}; }
     ReceiptTable receipts() { return ReceiptTable(sql()); }
     virtual ScheduleTable& schedule() = 0;
     /// Null when this process has the store to itself.
@@ -148,6 +150,7 @@ private:
     std::optional<Player> player_in(Rows row);
 
     SigningPool* signing_pool_ = nullptr;
+    HistoryTable::Room history_room_;
     std::vector<std::function<void()>> undo_;
 };
 

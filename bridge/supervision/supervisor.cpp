@@ -210,6 +210,23 @@ std::optional<SourceHealth> Supervisor::health(std::string_view tenant_id, std::
     return std::nullopt;
 }
 
+JsonObject Supervisor::describe(std::string_view tenant_id) const {
+    JsonObject described;
+    for (const Supervised& source : sources_) {
+        if (source.program().tenant_id != tenant_id) continue;
+        const SourceHealth& health = source.health();
+        JsonObject json{{"state", health.state},
+                        {"restarts", health.restarts},
+                        {"rejectedInputs", health.rejected_inputs}};
+        if (!health.last_error.empty()) {
+            json.set("lastError", health.last_error);
+            json.set("lastErrorAt", health.last_error_at_ms);
+        }
+        described.set(source.program().name, std::move(json));
+    }
+    return described;
+}
+
 void Supervisor::stop() {
     stopping_ = true;
     for (Supervised& source : sources_) source.stop();

@@ -70,6 +70,9 @@ public:
     /// Nothing for a source that was never started here.
     std::optional<SourceHealth> health(std::string_view tenant_id, std::string_view name) const;
 
+    /// The health of each of the tenant's sources, by name, as the API gives it.
+    JsonObject describe(std::string_view tenant_id) const;
+
     /// Asks every source to finish, and restarts none. Those that take more than 3 seconds are killed.
     void stop();
     /// True when no source is running.

@@ -94,23 +94,7 @@ bool is_allowed(const biscuit::Program& program, const Policy& policy, const Tok
     return biscuit::authorize(program, {.facts = facts, .policies = {&policy, 1}}).allowed;
 }
 
-void require_usable(const Grant& grant) {
-    if (date_at(grant.expires_at_ms).number == 0) throw Error("the token needs an expiry");
-    if (grant.may_pair || grant.may_hand_over) return;
-    if (grant.sources.empty()) throw Error("the token would allow nothing: it names no source");
-    if (grant.signals.empty() && !grant.any_signal)
-        throw Error("the token would allow nothing: it names no signal");
-    if (grant.players && grant.players->empty())
-        throw Error("the token would allow nothing: it names no player");
-}
-
-}  // namespace
-
-std::string mint_token(const Grant& grant, const SigningKey& root) {
-    require_usable(grant);
-    biscuit::Block block{.facts = {string_fact("connector", grant.connector),
-                                   string_fact("game", grant.game_id),
-                                   string_fact("audience", grant.audience)}};
+void add_connector_rights(biscuit::Block& block, const Grant& grant) {
     for (const std::string& source : grant.sources) block.facts.push_back(string_fact("source", source));
     for (const std::string& signal : grant.signals) block.facts.push_back(string_fact("signal", signal));
     if (grant.any_signal) {
@@ -126,6 +110,44 @@ std::string mint_token(const Grant& grant, const SigningKey& root) {
     }
     if (grant.may_pair) block.facts.push_back(predicate_of("pair", Term::boolean(true)));
     if (grant.may_hand_over) block.facts.push_back(predicate_of("events", Term::boolean(true)));
+}
+
+// Under names of their own, which no policy for proposals asks for, here or in any other bridge.
+void add_panel_rights(biscuit::Block& block, const Grant& grant) {
+    for (const std::string& player : grant.players.value())
+        block.facts.push_back(string_fact("panel_player", player));
+    for (const std::string& signal : grant.signals)
+        block.facts.push_back(string_fact("panel_signal", signal));
+}
+
+std::vector<std::string> texts_of(const biscuit::Block& block, std::string_view fact_name) {
+    std::vector<std::string> texts;
+    for (const Predicate& fact : block.facts) {
+        if (fact.name == fact_name && fact.terms.size() == 1) texts.push_back(fact.terms.front().text);
+    }
+    return texts;
+}
+
+void require_usable(const Grant& grant) {
+    if (date_at(grant.expires_at_ms).number == 0) throw Error("the token needs an expiry");
+    if (grant.is_panel && (grant.signals.empty() || !grant.players || grant.players->empty()))
+        throw Error("a panel's token needs players and signals");
+    if (grant.may_pair || grant.may_hand_over || grant.is_panel) return;
+    if (grant.sources.empty()) throw Error("the token would allow nothing: it names no source");
+    if (grant.signals.empty() && !grant.any_signal)
+        throw Error("the token would allow nothing: it names no signal");
+    if (grant.players && grant.players->empty())
+        throw Error("the token would allow nothing: it names no player");
+}
+
+}  // namespace
+
+std::string mint_token(const Grant& grant, const SigningKey& root) {
+    require_usable(grant);
+    biscuit::Block block{.facts = {string_fact("connector", grant.connector),
+                                   string_fact("game", grant.game_id),
+                                   string_fact("audience", grant.audience)}};
+    grant.is_panel ? add_panel_rights(block, grant) : add_connector_rights(block, grant);
     if (grant.tenant_id)
         block.checks.push_back(
             {.queries = {Query{.body = {string_fact("request_tenant", *grant.tenant_id)}}}});
@@ -148,13 +170,18 @@ struct ConnectorToken::Content {
     biscuit::Program program;
     std::vector<std::string> revocation_ids;
     std::optional<std::int64_t> expires_at_ms;
+    /// As granted. A holder's checks may leave fewer players.
+    PanelRights panel;
 };
 
 ConnectorToken ConnectorToken::verify(std::string_view text, std::string_view root_public_key) {
     auto token = biscuit::verify(text, {biscuit::Algorithm::ed25519, std::string(root_public_key)});
     const auto expires_at_ms = earliest_expiry(token.blocks);
-    return ConnectorToken(std::make_shared<const Content>(
-        Content{biscuit::Program(std::move(token.blocks)), std::move(token.revocation_ids), expires_at_ms}));
+    PanelRights panel{texts_of(token.blocks.front(), "panel_player"),
+                      texts_of(token.blocks.front(), "panel_signal")};
+    return ConnectorToken(std::make_shared<const Content>(Content{biscuit::Program(std::move(token.blocks)),
+                                                                  std::move(token.revocation_ids),
+                                                                  expires_at_ms, std::move(panel)}));
 }
 
 const std::vector<std::string>& ConnectorToken::revocation_ids() const {
@@ -189,6 +216,19 @@ bool ConnectorToken::may_pair(const TokenContext& context) const {
 bool ConnectorToken::may_hand_over(const TokenContext& context, std::string_view connector) const {
     static const Policy policy{.queries = {matching_grant("events", {"game", "audience", "connector"})}};
     return is_allowed(content_->program, policy, context, string_fact("request_connector", connector));
+}
+
+PanelRights ConnectorToken::panel_rights(const TokenContext& context) const {
+    static const Policy policy{.queries = {matching_grant(std::nullopt, {"game", "audience"})}};
+    PanelRights rights = content_->panel;
+    std::erase_if(rights.players, [&](const std::string& player) {
+        return !is_allowed(content_->program, policy, context, string_fact("request_player", player));
+    });
+    return rights;
+}
+
+bool ConnectorToken::is_panel() const {
+    return !content_->panel.players.empty();
 }
 
 }  // namespace reality

@@ -26,6 +26,8 @@ struct Grant {
     bool may_pair = false;
     /// It may hand over the events of the source named `connector`, and read its checkpoint.
     bool may_hand_over = false;
+    /// It opens the panel, for its signals and players, and does nothing else.
+    bool is_panel = false;
     std::optional<std::string> tenant_id;
     std::int64_t expires_at_ms = 0;
 };
@@ -61,6 +63,12 @@ struct ProposalRequest {
     std::string_view signal;
 };
 
+/// Whose rooms a panel shows and resets, and the signals on its buttons, in the order of the grant.
+struct PanelRights {
+    std::vector<std::string> players;
+    std::vector<std::string> signals;
+};
+
 /// A token whose signatures have been verified. Cheap to copy, and safe to share between threads.
 class ConnectorToken {
 public:
@@ -80,6 +88,9 @@ public:
     bool may_broadcast(const TokenContext& context, const ProposalRequest& request) const;
     bool may_pair(const TokenContext& context) const;
     bool may_hand_over(const TokenContext& context, std::string_view connector) const;
+    /// No player is left of one that has expired, or is no panel's.
+    PanelRights panel_rights(const TokenContext& context) const;
+    bool is_panel() const;
 
 private:
     struct Content;

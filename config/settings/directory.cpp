@@ -67,6 +67,9 @@ Json Directory::edited_document(const std::function<void(Settings&)>& edit) cons
     for (const auto& [key, value] : after.as_object()) {
         if (exact_json(value) != exact_json(before[key])) document.as_object().set(key, value);
     }
+    for (const auto& [key, value] : before.as_object()) {
+        if (!after.find(key)) document.as_object().erase(key);
+    }
     return document;
 }
 

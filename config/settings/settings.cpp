@@ -124,8 +124,7 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
     {"previousKeys", "none", "Earlier keys that are still published: `kid`, `raw` and `notAfter`",
      [](const Field& field, Settings& settings) { settings.previous_keys = read_previous_keys(field); },
      [](const Settings& settings) -> Written { return wire::keyring_json(settings.previous_keys)["keys"]; }},
-    {"revision", "0",
-     "Counts changes of the manifest and keys; among [instances](scaling.md) the highest wins",
+    {"revision", "0", "Counts changes of what [instances](scaling.md) share; among them the highest wins",
      [](const Field& field, Settings& settings) { settings.revision = field.integer(0); },
      [](const Settings& settings) {
          return settings.revision == 0 ? std::nullopt : Written(settings.revision);
@@ -180,6 +179,12 @@ const auto setting_definitions = std::to_array<SettingDefinition>({
      [](const Settings& settings) {
          return settings.connectors.as_object().empty() ? std::nullopt : Written(settings.connectors);
      }},
+    {"sharedConnectors", "none",
+     "Written by the bridge: which edits from the console it has taken from other instances",
+     [](const Field& field, Settings& settings) { settings.shared_connectors = field.object(); },
+     [](const Settings& settings) {
+         return settings.shared_connectors.empty() ? std::nullopt : Written(settings.shared_connectors);
+     }},
     {"actions", "none", "[Actions](actions.md) by name",
      [](const Field& field, Settings& settings) { settings.actions = field.object(); },
      [](const Settings& settings) {
@@ -224,6 +229,7 @@ Json shared_members(const Settings& settings) {
     const Json all = settings_json(settings);
     JsonObject shared;
     for (const char* key : {"manifest", "eventKey", "previousKeys"}) shared.set(key, all[key]);
+    if (!settings.shared_connectors.empty()) shared.set("sharedConnectors", settings.shared_connectors);
     if (!settings.sharing_key) return shared;
     for (const char* key : {"biscuitRoot", "adminTokenHash", "sharingKey"}) shared.set(key, all[key]);
     return shared;

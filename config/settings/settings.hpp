@@ -23,7 +23,7 @@ struct Settings {
     std::string root_public_key;
     EventKey event_key;
     wire::Keyring previous_keys;
-    /// Counts the changes of the manifest and the keys.
+    /// Counts the changes of `shared_members`.
     std::int64_t revision = 0;
     std::string admin_token_hash;
     /// Absent until the root key or the operator token is first replaced.
@@ -41,6 +41,9 @@ struct Settings {
     /// Both as written: the connectors' own library reads and checks them.
     Json connectors = JsonObject{};
     Json actions = JsonObject{};
+    /// The connectors that were edited through an instance on a shared store, each with the id of its last
+    /// edit.
+    JsonObject shared_connectors;
     Limits limits;
 
     /// What is allowed but probably not meant, such as a member that nothing reads.
@@ -55,7 +58,7 @@ Settings read_settings(const Json& document);
 /// The document of a new directory. An existing one is edited in place, so that unknown members survive.
 Json settings_json(const Settings& settings);
 
-/// The manifest and the keys, which instances that share a store must agree on.
+/// The manifest, the keys and the edits of connectors, which instances that share a store must agree on.
 Json shared_members(const Settings& settings);
 
 /// The sharing key of these settings or, before they have one, the one that they will get. It takes both the

@@ -8,8 +8,6 @@
 namespace reality::connectors {
 namespace {
 
-// Totals are kept in millionths, so that ten tips of 0.10 make exactly 1.
-constexpr std::int64_t goal_unit = 1'000'000;
 constexpr std::int64_t goal_total_max = 4'000'000'000'000 * goal_unit;
 constexpr std::int64_t firings_per_event_max = 100;
 
@@ -122,10 +120,7 @@ private:
     }
 
     std::int64_t advance(const Goal& goal, std::int64_t firings_max) {
-        // A goal that comes to count in another way starts afresh.
-        const Scope scope = own_scope("goal " + goal.sum.value_or("-") + " " + goal.distinct.value_or("-") +
-                                          (goal.within_ms ? " within" : ""),
-                                      goal.per);
+        const Scope scope = own_scope(way_of_counting(goal), goal.per);
         const std::int64_t oldest_ms = goal.within_ms ? now_ms_ - *goal.within_ms : INT64_MIN;
         std::int64_t total = entry_of(scope).amount;
         if (goal.within_ms) {
@@ -153,7 +148,7 @@ private:
             forget_members_before(scope, INT64_MAX);
             if (goal.within_ms && total > 0) put(scope, "remainder", {.amount = total});
         }
-        StateEntry own{.amount = total};
+        StateEntry own{.amount = total, .detail = way_of_counting(goal)};
         if (goal.within_ms || total == 0) own.expires_at_ms = now_ms_ + goal.within_ms.value_or(0);
         put(scope, "", std::move(own));
         return firings;
@@ -193,6 +188,11 @@ Decision decide_victory(const Rule& rule, const Occasion& occasion, const StateV
 
 Scope scope_of_vote(const Vote& vote, const Occasion& occasion) {
     return scope_of(state_owner(vote), "vote", vote.per, occasion);
+}
+
+std::string way_of_counting(const Goal& goal) {
+    return "goal " + goal.sum.value_or("-") + " " + goal.distinct.value_or("-") +
+           (goal.within_ms ? " within" : "");
 }
 
 std::string state_owner(std::string_view connector, const Rule& rule) {

@@ -78,6 +78,11 @@ inline std::string prize_member(std::string_view option) {
     return "option " + std::string(option);
 }
 
+/// Totals are kept in millionths, so that ten tips of 0.10 make exactly 1.
+inline constexpr std::int64_t goal_unit = 1'000'000;
+/// The detail of a goal's own entries. A goal that comes to count in another way starts afresh.
+std::string way_of_counting(const Goal& goal);
+
 /// Names that outlast reloads and reordering.
 std::string state_owner(std::string_view connector, const Rule& rule);
 std::string state_owner(const Vote& vote);

@@ -1,8 +1,8 @@
-// The console in Chromium, against a real bridge. With REALITY_SCREENSHOTS set, pictures of each view go there.
+// The views in which an operator follows a signal, in Chromium.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
+import { inspect, openTab } from "../console/page.mjs";
 import { openBrowser, serveFolder, startBridge } from "./harness.mjs";
 
 const markup = "<img src=x onerror=alert(1)><b>bold</b>";
@@ -16,41 +16,11 @@ function addConnectors(config) {
   };
 }
 
-/** Collects what must never happen on the page. */
-function watchForFaults(page, bridge) {
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Content.Security.Policy|Trusted/i.test(line.text()) && faults.push(line.text()));
-  page.on("request", (request) => {
-    if (request.url().includes(bridge.token) || new URL(request.url()).origin !== bridge.url) faults.push(request.url());
-  });
-  return faults;
-}
-
-/** Checks that the view fits a desktop and a phone. */
-async function inspect(page, name) {
-  for (const width of [390, 1280]) {
-    await page.setViewportSize({ width, height: 720 });
-    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), width, `${name} scrolls sideways`);
-    if (!process.env.REALITY_SCREENSHOTS) continue;
-    for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
-      const path = join(process.env.REALITY_SCREENSHOTS, `${name}-${width}-${colorScheme}.png`);
-      await page.screenshot({ path, fullPage: true });
-    }
-  }
-}
-
 test("the console", async (t) => {
   const origin = await serveFolder(t, "examples/web");
   const bridge = await startBridge(t, { origins: [origin], configure: addConnectors });
   const browser = await openBrowser(t);
-  const page = await browser.newPage();
-  const faults = watchForFaults(page, bridge);
-  const see = (text) => page.getByText(text).first().waitFor();
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
-  const open = (name) => page.getByRole("navigation").getByRole("link", { name }).click();
-  const row = (text) => page.getByRole("row").filter({ hasText: text });
+  const { page, see, press, open, row, card } = await openTab(t, browser, bridge);
   const pair = async (code, name) => (await bridge.admin("POST", `/v1/admin/pairings/${code}/confirm`, { name })).playerId;
   const pairWithoutGame = async (name) =>
     pair((await bridge.admin("POST", "/v1/pairings", { gameId: "lighthouse" })).code, name);
@@ -58,11 +28,11 @@ test("the console", async (t) => {
 
   await t.test("signs in by keyboard with the right token only", async () => {
     await page.goto(`${bridge.url}/console`);
-    await page.getByLabel("Operator token").fill("wrong");
+    await page.getByLabel("Token").fill("wrong");
     await page.keyboard.press("Enter");
-    await see("does not know that operator token");
+    await see("does not know that token");
     await inspect(page, "sign-in");
-    await page.getByLabel("Operator token").fill(` ${bridge.token} `);
+    await page.getByLabel("Token").fill(` ${bridge.token} `);
     await page.keyboard.press("Enter");
     await see("No player yet");
   });
@@ -70,7 +40,6 @@ test("the console", async (t) => {
   await t.test("shows markup in an error and in an event as text", async () => {
     for (const view of ["Connectors", "Activity"]) {
       await open(view);
-      await page.getByRole("heading", { name: view }).waitFor();
       await see(markup);
       assert.equal(await page.locator("main img, main b").count(), 0);
     }
@@ -82,7 +51,7 @@ test("the console", async (t) => {
     await game.getByRole("button", { name: "Pair" }).click();
     keeper = { game, id: await pair(await game.locator("#code", { hasText: /\w{8}/ }).textContent(), "keeper") };
     await bridge.webhook(keeper.id, "bell");
-    await row("hook.bell").getByText(keeper.id).waitFor();
+    await row("hook.bell").getByText("keeper").waitFor();
     await inspect(page, "activity");
     await page.getByLabel("Outcome").selectOption("no-rule");
     await row("hook.bell").waitFor({ state: "detached" });
@@ -94,7 +63,7 @@ test("the console", async (t) => {
     await open("Players");
     await see("visitor");
     await inspect(page, "players");
-    await page.getByLabel("Find a player").fill("kee");
+    await page.getByLabel("Find a player").fill("KEE");
     await row("visitor").waitFor({ state: "detached" });
     await page.getByRole("link", { name: "keeper" }).click();
     await keeper.game.getByText("The door is shut").waitFor();
@@ -105,12 +74,14 @@ test("the console", async (t) => {
     await inspect(page, "player");
     await open("Overview");
     await page.getByRole("img", { name: /Accepted 2, Delivered \d+, Acknowledged 2/ }).waitFor();
+    await see(/broken is (restarting|unstable)/);
+    await see("degraded");
     await inspect(page, "overview");
   });
 
   await t.test("tries a sample", async () => {
     await open("Connectors");
-    await page.getByRole("combobox").selectOption("sensor");
+    await page.getByLabel("Connector").selectOption("sensor");
     await page.getByLabel("Sample").fill('{"id": "2", "kind": "pressed"}');
     await press("Try it");
     await see("This would send hook.bell");
@@ -121,11 +92,15 @@ test("the console", async (t) => {
     await open("Signals");
     await page.getByLabel("When").fill(`${new Date().getFullYear() + 2}-01-01T09:00`);
     await press("Send to everyone");
+    await see("unless you cancel it");
+    await press("Broadcast");
     await row("Everyone").waitFor();
     await inspect(page, "signals");
     await press("Cancel…");
     await press("Cancel it");
     await see("Nothing is scheduled");
+    await open("Activity");
+    await row("cancelled").getByText("by the operator").waitFor();
   });
 
   await t.test("explains a waiting signal and exports and revokes and deletes its player", async () => {
@@ -140,14 +115,49 @@ test("the console", async (t) => {
     await press("Revoke…");
     await press("Revoke");
     await see("This player is revoked");
+    assert.ok(await card("Send a signal").isHidden());
     await press("Delete…");
     await press("Delete");
     await see("visitor");
     assert.equal(await row("leaver").count(), 0);
   });
 
+  await t.test("keeps the filters for Back, and finds a player by the start of a name", async () => {
+    await open("Activity");
+    await page.getByRole("searchbox").fill("Kee");
+    await row("by the operator").waitFor({ state: "detached" });
+    await row("hook.door").getByRole("link", { name: "keeper" }).click();
+    await card("Timeline").waitFor();
+    await page.goBack();
+    await row("hook.door").getByText("operator").waitFor();
+    assert.equal(await page.getByRole("searchbox").inputValue(), "Kee");
+  });
+
+  await t.test("says that a player has been deleted elsewhere, and wraps a long name", async () => {
+    const id = await pairWithoutGame("W".repeat(128));
+    await bridge.webhook(id, "door");
+    for (const view of ["Players", "Activity"]) {
+      await open(view);
+      await see("WWW");
+      await inspect(page, `long-name-${view}`);
+    }
+    await page.getByRole("link", { name: "WWW" }).click();
+    await see("The game is not listening");
+    await inspect(page, "long-name");
+    await bridge.admin("DELETE", `/v1/admin/players/${id}`);
+    await see("This player has been deleted");
+    assert.equal(await page.getByText("live", { exact: true }).count(), 0);
+  });
+
+  await t.test("shows the signals while strangers have used up the public manifest", async () => {
+    while ((await fetch(`${bridge.url}/v1/manifest`)).ok);
+    await open("Signals");
+    await page.reload();
+    await card("Manifest").getByText("hook.door").waitFor();
+  });
+
   await t.test("pages a long list", async () => {
-    for (let i = 0; i < 50; i++) await bridge.webhook(keeper.id, "bell");
+    for (let i = 0; i < 10; i++) await bridge.webhook(keeper.id, "bell");
     await page.goto(`${bridge.url}/console#players/${keeper.id}`);
     await press("Older");
     await row("hook.door").waitFor();
@@ -160,10 +170,18 @@ test("the console", async (t) => {
     await see("The bridge does not answer");
     await bridge.start();
     await page.getByText("The bridge does not answer").waitFor({ state: "detached" });
+    await open("Activity");
+    await row("operator").getByText("hook.door").first().waitFor();
     await press("Sign out");
-    await page.getByLabel("Operator token").waitFor();
+    await page.getByLabel("Token").waitFor();
     assert.equal(await page.evaluate("sessionStorage.length"), 0);
   });
 
-  assert.deepEqual(faults, []);
+  await t.test("says why a changed token signs out", async () => {
+    await page.getByLabel("Token").fill(bridge.token);
+    await press("Sign in");
+    await row("hook.door").first().waitFor();
+    bridge.run("rotate", "--admin");
+    await see("You were signed out");
+  });
 });

@@ -74,7 +74,7 @@ TEST_CASE("chat does not push a payment out of the history") {
     Venue venue;
     venue.link("ana");
     REQUIRE(venue.outcome_of({{"sender", "ana"}, {"kind", "tip"}}) == "accepted");
-    venue.flood("ana", "chatter", 10'100);
+    venue.flood("ana", "chatter", 10'800);
     const Json found = venue.as_operator("GET", "/v1/admin/history?before=101").json["events"];
     REQUIRE(found.as_array().size() == 1);
     CHECK(found.as_array().front()["signal"] == "mail.answer");

@@ -1,13 +1,14 @@
-import { currentManifest, get } from "./api.js";
+import { get, readSettings } from "./api.js";
 import { el } from "./dom.js";
 import { moment } from "./format.js";
-import { paged } from "./live.js";
+import { filtersInAddress, paged } from "./live.js";
 import { badge, choice, code, empty, field, heading, playerLink, table } from "./widgets.js";
 
 /** @typedef {{at: number, connector: string, kind: string, outcome: string, reason: string, signal?: string,
- *   playerId?: string}} Activity */
+ *   playerId?: string, name?: string}} Activity */
 
-const outcomes = `accepted broadcast scheduled linked unlinked replied link-code counted duplicate no-rule too-early
+const outcomes = `accepted broadcast scheduled released cancelled
+  linked unlinked replied link-code counted duplicate no-rule too-early
   exhausted cooling not-connected not-linked unknown-player backlog-full
   claimed wrong-code throttled unverified bad-signature stale too-large unreadable ignored rejected
   refused reported report-refused action-done action-delayed action-failed no-recipient`.split(/\s+/);
@@ -18,22 +19,21 @@ const row = (event) => [
   el("div", {}, event.connector, el("small", {}, event.kind)),
   el("div", {}, badge(event.outcome), el("small", {}, event.reason)),
   code(event.signal),
-  playerLink(event.playerId),
+  playerLink(event.playerId, event.name),
 ];
 
-/** @param {URLSearchParams} preset The filters that a link from another view asks for. */
+/** @param {URLSearchParams} preset */
 export async function activityView(preset) {
-  const [{ manifest }, { connectors }] = await Promise.all([currentManifest(), get("admin/connectors")]);
+  const [{ manifest }, { connectors }] = await Promise.all([readSettings(), get("admin/connectors")]);
   const names = connectors.map((/** @type {{name: string}} */ { name }) => name);
   const signals = manifest.signals.map(({ id }) => id);
   const controls = {
     connector: choice([...new Set([...names, "operator", "api"])], "All"),
     signal: choice(signals, "All"),
     outcome: choice(outcomes, "All"),
-    player: el("input", { type: "search", placeholder: "Id or name" }),
+    q: el("input", { type: "search", placeholder: "Name or id" }),
   };
-  for (const [name, control] of Object.entries(controls)) control.value = preset.get(name) ?? "";
-  const filters = () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]));
+  const filters = filtersInAddress(controls, preset);
 
   /** @param {{events: Activity[]}} page */
   function draw({ events }) {
@@ -51,7 +51,7 @@ export async function activityView(preset) {
     field("Connector", controls.connector),
     field("Signal", controls.signal),
     field("Outcome", controls.outcome),
-    field("Player", controls.player),
+    field("Player", controls.q),
   );
   bar.addEventListener("input", list.restart);
   return [heading("Activity", "Each event as it comes, and what became of it."), bar, list.node];

@@ -1,11 +1,14 @@
 // Signing in, the frame, and the choice of a view by the URL's fragment.
 import { activityView } from "./activity.js";
-import { isSignedIn, signIn, signOut } from "./api.js";
+import { enterPanel, isPanel, isSignedIn, signIn, signOut, takeFarewell } from "./api.js";
 import { connectorsView } from "./connectors.js";
 import { el, fill } from "./dom.js";
 import { overviewView } from "./overview.js";
+import { panelView } from "./panel.js";
 import { playerView } from "./player.js";
 import { playersView } from "./players.js";
+import { progressView } from "./progress.js";
+import { rulesView } from "./rules.js";
 import { signalsView } from "./signals.js";
 import { actionForm, button, code, field, problem } from "./widgets.js";
 
@@ -13,19 +16,27 @@ import { actionForm, button, code, field, problem } from "./widgets.js";
 const views = [
   { name: "Overview", open: overviewView },
   { name: "Activity", open: (_, query) => activityView(query) },
-  { name: "Players", open: (id) => (id ? playerView(id) : playersView()) },
-  { name: "Connectors", open: connectorsView },
+  { name: "Players", open: (id, query) => (id ? playerView(id) : playersView(query)) },
+  { name: "Progress", open: progressView },
+  { name: "Connectors", open: (name) => (name ? rulesView(name) : connectorsView()) },
   { name: "Signals", open: signalsView },
 ];
 
 const icon = new URL("icon.svg", import.meta.url).href;
 const brand = () => el("div", { class: "brand" }, el("img", { src: icon, alt: "" }), "Reality Bridge");
 
+const leaveButton = () => button("Sign out", () => signOut());
+
+function showPanel() {
+  document.title = "Panel · Reality Bridge";
+  fill(document.body, el("header", { class: "bar" }, brand(), leaveButton()), el("main", {}, ...panelView()));
+}
+
 function showConsole() {
   const links = views.map(({ name }) => el("a", { href: `#${name.toLowerCase()}` }, name));
   const main = el("main", { tabindex: -1 });
   const menu = el("nav", { "aria-label": "Views" }, ...links);
-  fill(document.body, el("header", { class: "bar" }, brand(), menu, button("Sign out", signOut)), main);
+  fill(document.body, el("header", { class: "bar" }, brand(), menu, leaveButton()), main);
   let latest = 0;
 
   async function route() {
@@ -46,13 +57,26 @@ function showConsole() {
   route();
 }
 
-function showSignIn() {
+const showSignedIn = () => (isPanel() ? showPanel() : showConsole());
+
+/** @param {unknown} why */
+function showSignIn(why) {
   const token = el("input", { type: "password", required: "", autocomplete: "current-password" });
-  const form = actionForm("Sign in", () => signIn(token.value.trim()).then(showConsole), field("Operator token", token));
-  const hint = el("p", { class: "muted" }, "The token is in ", code("admin-token"), ", in the bridge's directory.");
-  fill(document.body, el("main", { class: "card sign-in" }, brand(), el("h1", {}, "Sign in"), hint, form));
+  const form = actionForm("Sign in", () => signIn(token.value.trim()).then(showSignedIn), field("Token", token));
+  const hint = el("p", { class: "muted" }, "The operator's is in ", code("admin-token"), ", in the bridge's directory. ");
+  hint.append("A game master's comes from ", el("code", {}, "grant --panel"), ".");
+  const notice = why ? el("div", { role: "alert" }, problem(why)) : undefined;
+  fill(document.body, el("main", { class: "card sign-in" }, brand(), el("h1", {}, "Sign in"), notice, hint, form));
   token.focus();
 }
 
-if (isSignedIn()) showConsole();
-else showSignIn();
+const entering = "#enter/";
+addEventListener("hashchange", () => location.hash.startsWith(entering) && location.reload());
+
+let why = takeFarewell();
+if (location.hash.startsWith(entering)) {
+  why = await enterPanel(location.hash.slice(entering.length)).then(() => null, (error) => error.message);
+  history.replaceState(null, "", location.pathname);
+}
+if (isSignedIn()) showSignedIn();
+else showSignIn(why);

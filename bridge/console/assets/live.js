@@ -1,14 +1,14 @@
 // Parts of a page that keep themselves current for as long as they are shown.
-import { get } from "./api.js";
+import { get, Refusal } from "./api.js";
 import { el, update } from "./dom.js";
 import { button, problem } from "./widgets.js";
 
 /** @typedef {import("./dom.js").Child} Child */
-const pageSize = 50;
 
-/** A failure is shown above the last good content, and an overtaken answer is dropped.
+/** A failure is shown above the last good content, and an overtaken answer is dropped. When its player has been
+ * deleted, it sends the event `gone`. What is costly takes a tenth of the bridge's time at most.
  * @template T @param {() => Promise<T>} load @param {(data: T) => Child[]} draw */
-export function live(load, draw, everyMs = 1000) {
+export function live(load, draw, everyMs = 1000, isCostly = false) {
   const trouble = el("div", { role: "alert" });
   const content = el("div", { class: "stack" }, el("p", { class: "muted" }, "Loading…"));
   const node = el("div", {}, trouble, content);
@@ -16,24 +16,27 @@ export function live(load, draw, everyMs = 1000) {
 
   async function refresh() {
     const turn = ++latest;
+    const startedAt = performance.now();
     try {
       const data = await load();
       if (turn !== latest) return;
       update(content, ...draw(data));
       update(trouble);
     } catch (error) {
-      if (turn === latest) update(trouble, problem(error));
+      if (turn !== latest) return;
+      if (error instanceof Refusal && error.code === "player") node.dispatchEvent(new Event("gone", { bubbles: true }));
+      update(trouble, problem(error));
     }
-    wait(turn);
+    wait(turn, isCostly ? Math.max(everyMs, 10 * (performance.now() - startedAt)) : everyMs);
   }
 
-  /** @param {number} turn */
-  function wait(turn) {
+  /** @param {number} turn @param {number} pauseMs */
+  function wait(turn, pauseMs) {
     setTimeout(() => {
       if (turn !== latest || !node.isConnected) return;
-      if (document.hidden) wait(turn);
+      if (document.hidden) wait(turn, everyMs);
       else refresh();
-    }, everyMs);
+    }, pauseMs);
   }
 
   refresh();
@@ -43,7 +46,7 @@ export function live(load, draw, everyMs = 1000) {
 /** A live list that holds one page at a time.
  * @template T @param {string} path @param {"before" | "after"} cursorName @param {(page: T) => Child[]} draw
  * @param {() => import("./api.js").Query} filters */
-export function paged(path, cursorName, draw, filters = () => ({})) {
+export function paged(path, cursorName, draw, filters = () => ({}), pageSize = 50) {
   /** @type {string[]} */
   let cursors = [];
   /** @type {string | undefined} */
@@ -72,4 +75,18 @@ export function paged(path, cursorName, draw, filters = () => ({})) {
 
   list.node.append(pager);
   return { node: list.node, restart: () => show([]) };
+}
+
+/** Starts filters from the address, and keeps them in it, so that Back and a reload find them.
+ * @param {Record<string, HTMLInputElement | HTMLSelectElement>} controls @param {URLSearchParams} preset */
+export function filtersInAddress(controls, preset) {
+  const read = () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]));
+  for (const [name, control] of Object.entries(controls)) {
+    control.value = preset.get(name) ?? "";
+    control.addEventListener("input", () => {
+      const query = new URLSearchParams(Object.entries(read()).filter(([, value]) => value));
+      history.replaceState(null, "", `${location.hash.split("?")[0]}?${query}`);
+    });
+  }
+  return read;
 }

@@ -6,7 +6,8 @@ import { live } from "./live.js";
 import { badge, card, code, facts, figures, heading, table } from "./widgets.js";
 
 /** @typedef {{at: number, accepted: number, delivered: number, acknowledged: number, latencyMs: number | null}} Step */
-/** @typedef {{gameId: string, tenantId: string, version: string, kid: string, health: {ok: boolean, reason?: string},
+/** @typedef {{gameId: string, tenantId: string, version: string, kid: string, 
+ *   health: {ok: boolean, reason?: string, troubles: Record<string, string>},
  *   store: {kind: string, bytes?: number}, streams: number, players: number, playersBehind: number,
  *   unacknowledged: number, scheduled: number, expiring: {kind: string, name: string, expiresAt: number}[],
  *   stepMs: number, series: Step[]}} Overview */
@@ -34,10 +35,13 @@ function charts({ series, stepMs }) {
 function draw(overview) {
   const { health, store } = overview;
   const expiring = overview.expiring.map(({ kind, name, expiresAt }) => [code(name), kind, moment(expiresAt)]);
+  const troubles = Object.entries(health.troubles).map(([name, trouble]) => `${name} is ${trouble}`);
+  const condition = troubles.length > 0 ? "degraded" : "healthy";
   return [
+    troubles.length > 0 && el("p", { class: "notice warn" }, `${troubles.join(", ")}. `, el("a", { href: "#connectors" }, "See why")),
     !health.ok && el("p", { class: "notice bad" }, health.reason ?? "The bridge is not healthy."),
     overview.players === 0 &&
-      el("p", { class: "notice" }, "No player yet. Confirm a game's code with ", code("reality-bridge pair CODE")),
+      el("p", { class: "notice" }, "No player yet. ", el("a", { href: "#players" }, "Confirm a game's code")),
     figures({
       "Open streams": count(overview.streams),
       Players: count(overview.players),
@@ -50,7 +54,7 @@ function draw(overview) {
     card(
       "This bridge",
       facts({
-        Health: badge(health.ok ? "healthy" : "unhealthy"),
+        Health: badge(health.ok ? condition : "unhealthy"),
         Game: overview.gameId,
         Tenant: overview.tenantId,
         Store: store.kind,

@@ -4,9 +4,11 @@ import { el, fill } from "./dom.js";
 /** @typedef {import("./dom.js").Child} Child */
 
 const tones = {
-  good: ["accepted", "broadcast", "linked", "replied", "link-code", "reported", "action-done", "live", "running", "healthy", "ready"],
-  bad: ["bad-signature", "unreadable", "too-large", "stale", "failing", "revoked", "unhealthy", "refused", "report-refused", "action-failed"],
-  plain: ["counted", "duplicate", "ignored", "scheduled", "unlinked", "remote", "optional", "required", "starting"],
+  good: ["accepted", "broadcast", "linked", "replied", "link-code", "reported", "action-done", "live", "running", "healthy", "ready",
+    "released", "listening", "connected", "saved"],
+  bad: ["bad-signature", "unreadable", "too-large", "stale", "failing", "revoked", "unhealthy", "refused", "report-refused", "action-failed",
+    "restarting", "unstable", "rejecting", "failed"],
+  plain: ["counted", "duplicate", "ignored", "scheduled", "unlinked", "remote", "optional", "required", "starting", "cancelled"],
 };
 
 /** @param {string} state */
@@ -27,12 +29,20 @@ export const heading = (title, summary) => el("header", {}, el("h1", {}, title),
 /** @param {string} title @param {Child[]} children */
 export const card = (title, ...children) => el("section", { class: "card" }, el("h2", {}, title), ...children);
 
+/** On a phone these follow each other, so `first` stays in its place however long the rest grows.
+ * @param {Child} first @param {Child[]} body @param {Child[]} last */
+export const withAsides = (first, body, last = []) =>
+  el("div", { class: "with-asides" }, ...[[first], body, last].map((part) => el("div", { class: "stack" }, ...part)));
+
 /** @param {string} title @param {Child[]} advice */
 export const empty = (title, ...advice) =>
   el("div", { class: "empty" }, el("strong", {}, title), el("p", {}, ...advice));
 
 /** @param {string} label @param {HTMLElement} control */
-export const field = (label, control) => el("label", {}, el("span", {}, label), control);
+export const field = (label, control) =>
+  control.getAttribute("type") === "checkbox"
+    ? el("label", { class: "tick" }, control, el("span", {}, label))
+    : el("label", {}, el("span", {}, label), control);
 
 /** @param {string[]} values @param {string} [any] The label of a first choice that stands for all. */
 export const choice = (values, any) =>
@@ -53,6 +63,30 @@ export function table(columns, rows) {
   const head = el("tr", {}, ...columns.map((name) => el("th", { scope: "col" }, name)));
   const body = rows.map((row) => el("tr", {}, ...row.map((cell, i) => el("td", { "data-label": columns[i] }, cell))));
   return el("table", {}, el("thead", {}, head), el("tbody", {}, ...body));
+}
+
+/** @param {Child[]} children */
+export const muted = (...children) => el("p", { class: "muted" }, ...children);
+
+/** @param {Child[]} children */
+export const success = (...children) => el("p", { class: "notice good" }, ...children);
+
+/** A table, or a sentence where it would be empty. @param {string[]} columns @param {Child[][]} rows @param {string} otherwise */
+export const tableOr = (columns, rows, otherwise) => (rows.length > 0 ? table(columns, rows) : muted(otherwise));
+
+/** @param {Record<string, unknown>} [values] */
+export const valueList = (values = {}) =>
+  Object.keys(values).length > 0 && el("small", {}, Object.entries(values).map(([name, value]) => `${name}: ${value}`).join(", "));
+
+/** @param {number} value @param {number} most @param {string} label */
+export const bar = (value, most, label) => el("progress", { value, max: Math.max(most, Number.MIN_VALUE), "aria-label": label });
+
+/** A place for what came of pressing a button. */
+export function outcomeBox() {
+  const node = el("div", { role: "status" });
+  /** @param {() => Promise<Child | void>} action */
+  const showing = (action) => async () => fill(node, (await action().catch(problem)) || undefined);
+  return { node, showing };
 }
 
 /** @param {unknown} error */

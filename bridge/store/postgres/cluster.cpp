@@ -217,31 +217,51 @@ void Cluster::note_usage(Allowance allowance, std::string_view tenant_id, std::s
 }
 
 // The database's clock judges the lease, since the instances' may differ.
-void Cluster::add_presence(std::span<const PlayerKey> players) {
-    connect_().execute(R"sql(
-        INSERT INTO presence SELECT unnest($1), $2, now() + $3 * interval '1 millisecond'
-        ON CONFLICT (player, instance) DO UPDATE SET until = excluded.until)sql",
-                       Array::of_numbers(players), instance_->id, presence_lease_ms);
+bool Cluster::renew_lease(std::string_view tenant_id, std::string_view sources) {
+    Connection& connection = connect_();
+    // It also sweeps up after instances that have died.
+    Rows lapsed = connection.query(R"sql(
+        DELETE FROM leases WHERE holder = ANY (ARRAY(
+            SELECT holder FROM leases WHERE until < now() FOR UPDATE SKIP LOCKED)) RETURNING holder)sql");
+    for (const std::string& gone : lapsed.strings())
+        connection.execute("DELETE FROM presence WHERE holder = $1", gone);
+    // Only a row that was updated has an `xmax`.
+    return connection.integer(R"sql(
+        INSERT INTO leases VALUES ($1, $2, now() + $3 * interval '1 millisecond', $4)
+        ON CONFLICT (holder) DO UPDATE SET until = excluded.until, sources = $4 RETURNING xmax <> 0)sql",
+                              holder(tenant_id), tenant_id, presence_lease_ms, RawText{sources}) != 0;
 }
 
-// It also sweeps up after instances that have died.
-void Cluster::erase_presence(std::span<const PlayerKey> players) {
-    connect_().execute(R"sql(
-        DELETE FROM presence WHERE (player, instance) IN (
-            SELECT player, instance FROM presence WHERE (instance = $2 AND player = ANY ($1)) OR until < now()
-            FOR UPDATE SKIP LOCKED))sql",
-                       Array::of_numbers(players), instance_->id);
-}
-
-bool Cluster::is_connected_elsewhere(PlayerKey player) {
-    return connect_().integer("SELECT 1 FROM presence WHERE player = $1 AND instance <> $2 AND until > now()",
-                              player, instance_->id) != 0;
-}
-
-std::vector<PlayerKey> Cluster::connected_elsewhere() {
+std::vector<std::string> Cluster::sources_elsewhere(std::string_view tenant_id) {
     return connect_()
-        .query("SELECT player FROM presence WHERE instance <> $1 AND until > now()", instance_->id)
-        .integers();
+        .query("SELECT sources FROM leases WHERE tenant_id = $1 AND holder <> $2 AND until > now()",
+               tenant_id, holder(tenant_id))
+        .strings();
+}
+
+void Cluster::add_presence(std::string_view tenant_id, std::span<const PlayerKey> players) {
+    connect_().execute("INSERT INTO presence SELECT unnest($1), $2 ON CONFLICT DO NOTHING",
+                       Array::of_numbers(players), holder(tenant_id));
+}
+
+void Cluster::erase_presence(std::string_view tenant_id, std::span<const PlayerKey> players) {
+    connect_().execute("DELETE FROM presence WHERE player = ANY ($1) AND holder = $2",
+                       Array::of_numbers(players), holder(tenant_id));
+}
+
+bool Cluster::is_connected_elsewhere(std::string_view tenant_id, PlayerKey player) {
+    return connect_().integer(
+               "SELECT 1 FROM presence JOIN leases USING (holder) WHERE player = $1 AND holder <> $2 AND "
+               "until > now()",
+               player, holder(tenant_id)) != 0;
+}
+
+std::vector<PlayerKey> Cluster::connected_elsewhere(std::string_view tenant_id) {
+    Rows rows = connect_().query(
+        "SELECT player FROM presence JOIN leases USING (holder) WHERE tenant_id = $1 AND holder <> $2 AND "
+        "until > now()",
+        tenant_id, holder(tenant_id));
+    return rows.integers();
 }
 
 bool Cluster::leads(std::string_view tenant_id) {

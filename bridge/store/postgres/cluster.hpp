@@ -49,10 +49,12 @@ public:
     void note_action(std::string_view tenant_id, std::string_view connector) override {
         outgoing_.acting.insert(scoped_id(tenant_id, connector));
     }
-    void add_presence(std::span<const PlayerKey> players) override;
-    void erase_presence(std::span<const PlayerKey> players) override;
-    bool is_connected_elsewhere(PlayerKey player) override;
-    std::vector<PlayerKey> connected_elsewhere() override;
+    bool renew_lease(std::string_view tenant_id, std::string_view sources) override;
+    std::vector<std::string> sources_elsewhere(std::string_view tenant_id) override;
+    void add_presence(std::string_view tenant_id, std::span<const PlayerKey> players) override;
+    void erase_presence(std::string_view tenant_id, std::span<const PlayerKey> players) override;
+    bool is_connected_elsewhere(std::string_view tenant_id, PlayerKey player) override;
+    std::vector<PlayerKey> connected_elsewhere(std::string_view tenant_id) override;
     bool leads(std::string_view tenant_id) override;
     std::optional<SharedSettings> find_settings(std::string_view tenant_id,
                                                 std::int64_t known_revision) override;
@@ -62,6 +64,7 @@ private:
     class Listener;
 
     void count_instances();
+    std::string holder(std::string_view tenant_id) const { return scoped_id(tenant_id, instance_->id); }
 
     std::shared_ptr<Instance> instance_;
     std::function<Connection&()> connect_;

@@ -241,14 +241,9 @@ ALTER TABLE scheduled ADD COLUMN origin TEXT NOT NULL DEFAULT '';
 ALTER TABLE scheduled ADD COLUMN is_exempt INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX scheduled_by_origin ON scheduled (tenant_id, origin, coalesce(player, 0));
 
--- `place` counts within one connector and signal, each of which keeps its own newest entries.
-ALTER TABLE history ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
-UPDATE history SET place = ranked.place
-FROM (SELECT tenant_id, number,
-             row_number() OVER (PARTITION BY tenant_id, connector, signal ORDER BY number) AS place
-      FROM history) ranked
-WHERE history.tenant_id = ranked.tenant_id AND history.number = ranked.number;
-CREATE INDEX history_by_place ON history (tenant_id, connector, coalesce(signal, ''), place);
+CREATE INDEX history_by_connector ON history (tenant_id, connector, number);
+CREATE INDEX history_by_signal ON history (tenant_id, connector, coalesce(signal, ''), number);
+CREATE INDEX players_by_folded_name ON players (tenant_id, lower(name), name) WHERE name IS NOT NULL;
 
 -- Links, senders and players that someone has ended, by a hash.
 CREATE TABLE endings (
@@ -273,6 +268,7 @@ CREATE TABLE tallies (
     first_at      INTEGER NOT NULL,
     last_at       INTEGER NOT NULL,
     last_sequence INTEGER NOT NULL,
+    values_json   TEXT,  -- of a report's last
     PRIMARY KEY (player, name)
 ) STRICT, WITHOUT ROWID;
 
@@ -292,6 +288,7 @@ CREATE TABLE rule_states (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX rule_states_by_player ON rule_states (player) WHERE player IS NOT NULL;
 CREATE INDEX rule_states_by_due ON rule_states (tenant_id, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX rule_states_of_goals ON rule_states (tenant_id, owner, at) WHERE detail >= 'goal ' AND detail < 'goal!';
 CREATE TABLE rule_members (
     tenant_id TEXT NOT NULL,
     scope     BLOB NOT NULL,

@@ -149,7 +149,7 @@ TEST_CASE("activity merges events and proposals and forgets an erased player") {
         return bridge.post("/v1/admin/connectors/chat/try", JsonObject{{"sample", sample}},
                            bridge.admin_token());
     };
-    CHECK(tried(R"({"sender": "ana", "text": "Open!"})").text("signal") == "hook.door");
+    CHECK_CONTAINS(tried(R"({"sender": "ana", "text": "Open!"})").body, "would send hook.door");
     CHECK_CONTAINS(tried(R"({"text": "shut"})").body, "no rule fits");
     CHECK(tried("{").outcome() == "400 shape");
     CHECK(across_pages(bridge, "connectors", "connectors", "type") == Words{"program", "demo", "demo"});

@@ -87,12 +87,17 @@ TEST_CASE("each route turns away whoever its caller is not") {
     const std::map<Caller, std::string> schemes{{Caller::player, "capability"},
                                                 {Caller::token_holder, "token"},
                                                 {Caller::source, "token"},
+                                                {Caller::panel, "panel"},
                                                 {Caller::the_operator, "operator"}};
     const PairedPlayer player = bridge.pair();
-    const std::map<std::string, std::string> credentials{{"none", ""},
-                                                         {"capability", player.capability},
-                                                         {"token", bridge.token()},
-                                                         {"operator", bridge.admin_token()}};
+    const std::map<std::string, std::string> credentials{
+        {"none", ""},
+        {"capability", player.capability},
+        {"token", bridge.token()},
+        {"panel",
+         std::string(trim(
+             bridge.command({"grant", "--panel", "--players=" + player.id, "--signals=hook.door"}).output))},
+        {"operator", bridge.admin_token()}};
     for (const Route& route : all_routes()) {
         INFO(route.method << " " << route.path);
         const JsonArray& security =

@@ -281,8 +281,8 @@ TEST_CASE("contract: senders and marks and checkpoints and history") {
     for (const std::string& text : odd_texts) {
         store->connectors().put_sender({text, "s", ada.key, "chat", 1});
         store->connectors().add_mark("north", text, text, 10);
-        store->connectors().add_history(
-            "north", {0, 7, text == "A" ? "mail" : "chat", text, "accepted", "bell", "ada"}, 7);
+        store->history("north").add({0, 7, text == "A" ? "mail" : "chat", text, "accepted", "bell", "ada"},
+                                    7);
     }
     store->connectors().put_sender({odd_texts[0], "moved", ada.key, "mail", 2, 3});
     store->connectors().erase_sender(odd_texts[1]);
@@ -303,11 +303,11 @@ TEST_CASE("contract: senders and marks and checkpoints and history") {
         for (const std::string& text : odd_texts) CHECK(tables.find_mark(text) == text);
         CHECK(tables.find_checkpoint("north", "chat") == R"({"b":"\u0000\ud800", "a":9007199254740993})");
         CHECK_FALSE(tables.find_checkpoint("south", "chat"));
-        CHECK(each(tables.read_history("north", {{}, 99, 99}), &HistoryEntry::kind) ==
+        CHECK(each(store->history("north").read({{}, 99, 99}), &HistoryEntry::kind) ==
               Words(odd_texts.rbegin(), odd_texts.rend() - 1));
-        CHECK(each(tables.read_history("north", {"chat", 9, 2}), &HistoryEntry::number) == Sequences{7, 6});
-        CHECK(tables.read_history("north", {"chat\0"s, 99, 99}).empty());
-        CHECK(tables.read_history("south", {{}, 99, 99}).empty());
+        CHECK(each(store->history("north").read({"chat", 9, 2}), &HistoryEntry::number) == Sequences{7, 6});
+        CHECK(store->history("north").read({"chat\0"s, 99, 99}).empty());
+        CHECK(store->history("south").read({{}, 99, 99}).empty());
     });
     int pages = 0;
     for (std::optional<std::string> after = "";
@@ -373,7 +373,7 @@ TEST_CASE("contract: erasing a player or rolling back leaves no trace") {
     store->append_signal(ada, plain_signal(1, "pruned"));
     store->prune_signal(ada.key, plain_signal(1, "pruned"));
     store->connectors().put_sender({"sender", "s", ada.key, "chat"});
-    store->connectors().add_history("north", {.player_id = "ada"}, 9);
+    store->history("north").add({.player_id = "ada"}, 9);
     store->schedule().add("north", {.signal = plain_signal(0, "later"), .player = ada.key});
     REQUIRE(store->schedule().count("north") == 1);
     store->append_signal(ada, plain_signal(2, "kept"));
@@ -396,7 +396,7 @@ TEST_CASE("contract: erasing a player or rolling back leaves no trace") {
         CHECK(store->read_signals(ada.key, 0, 9).empty());
         CHECK(store->gaps_of(ada.key, 0, 9).empty());
         CHECK_FALSE(store->connectors().find_sender("sender"));
-        CHECK(store->connectors().read_history("north", {{}, 9, 9}).empty());
+        CHECK(store->history("north").read({{}, 9, 9}).empty());
         CHECK(store->schedule().count("north") == 0);
     });
 }
