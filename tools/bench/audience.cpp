@@ -69,11 +69,11 @@ std::vector<double> Audience::follow(const std::function<std::vector<SignalMomen
     return delays_between(std::move(sendings), std::exchange(arrivals_, {}));
 }
 
-Measurement Audience::measure(Proposals& proposals, const Load& load) {
+Measurement Audience::measure(SignalWorkload& signals, const Load& load) {
     const std::int64_t server_before_us = processor_time_us(bridge_.pid);
     const std::int64_t generator_before_us = processor_time_us(0);
     const std::int64_t start_us = steady_clock_us();
-    const std::vector<double> delays_ms = follow([&] { return proposals.send_timed(bridge_, load); });
+    const std::vector<double> delays_ms = follow([&] { return signals.send_timed(bridge_, load); });
     return {.requests = delays_ms.size(),
             .started_at_us = start_us,
             .seconds = static_cast<double>(finished_at_us_ - start_us) / 1e6,

@@ -19,9 +19,9 @@ public:
     /// Runs `send` on another thread, and returns once all that it sent is read and acknowledged. The result
     /// is each signal's delay, from its sending to its arrival, in milliseconds.
     std::vector<double> follow(const std::function<std::vector<SignalMoment>()>& send);
-    /// Follows a load of single proposals. The time runs until the last is finished, and latency to the
+    /// Follows a load of single signals. The time runs until the last is finished, and latency to the
     /// stream.
-    Measurement measure(Proposals& proposals, const Load& load);
+    Measurement measure(SignalWorkload& signals, const Load& load);
 
 private:
     struct Listener {

@@ -7,7 +7,7 @@ namespace reality::bench {
 namespace {
 
 constexpr std::size_t growth_factor = 10;
-constexpr double target_grown_rate_ratio = 0.7;
+constexpr double target_grown_rate_ratio = 0.9;
 /// Up to this ratio, a cost counts as level.
 constexpr double level_ratio = 1.5;
 

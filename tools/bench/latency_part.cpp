@@ -9,8 +9,8 @@
 namespace reality::bench {
 namespace {
 
-constexpr double target_light_ratio = 2.5;
-constexpr double target_tail_ratio = 10;
+constexpr double target_light_ratio = 1.8;
+constexpr double target_tail_ratio = 5;
 /// A signal that is later than this has met a stall.
 constexpr double stall_ms = 100;
 constexpr std::size_t light_streams = 100;
@@ -74,33 +74,25 @@ struct PacedRounds {
 void measure_open_loop(const Plan& plan, Stock& stock, const Server& bridge) {
     Proposals& proposals = stock.proposals;
     const std::size_t rate_rounds = std::min<std::size_t>(plan.rounds, 3);
-    Series top{"Top rate"};
-    while (top.rounds.size() < rate_rounds) add_round(top, run_load(bridge, proposals, plan.round));
-
     proposals.set_recipients(plan.listeners());
-    Audience audience(bridge, std::span(stock.players).first(plan.listeners()), 0);
-    Series heard{"Top rate while all listen"};
-    while (heard.rounds.size() < rate_rounds) add_round(heard, audience.measure(proposals, plan.round));
+    Audience audience(bridge, std::span(stock.players).first(plan.listeners()), plan.round.clients);
+    Series top{"The whole path"};
+    while (top.rounds.size() < rate_rounds) add_round(top, audience.measure(proposals, plan.round));
 
-    PacedRounds half{"Half the top rate", median(top.rates()) / 2};
-    PacedRounds half_heard{"Half the top rate while all listen", median(heard.rates()) / 2};
-    for (std::size_t round = 0; round < plan.rounds; ++round) {
-        for (PacedRounds* paced : {&half, &half_heard}) {
-            const Load load{.clients = plan.round.clients * open_loop_spare,
-                            .duration_ms = plan.round.duration_ms,
-                            .per_second = paced->per_second};
-            paced->add(audience.follow([&] { return proposals.send_timed(bridge, load); }));
-        }
-    }
+    PacedRounds half{"Half the whole path's rate", median(top.rates()) / 2};
+    const Load load{.clients = plan.round.clients * open_loop_spare,
+                    .duration_ms = plan.round.duration_ms,
+                    .per_second = half.per_second};
+    while (half.p50_ms.size() < plan.rounds)
+        half.add(audience.follow([&] { return proposals.send_timed(bridge, load); }));
 
     print_method(
-        plan,
-        "Open loop for " + count_text(plan.round.duration_ms) + " ms, with " + count_text(plan.listeners()) +
-            " streams.\nFrom when a proposal was due until its stream has it; nothing is acknowledged.");
-    print_line(markdown_table({{"Open loop", "Per second", "p50 ms", "p99 ms", "Longest ms", "p99 / p50"},
-                               half.row(),
-                               half_heard.row()}));
-    print_target("At half the top rate, p99: " + with_spread(half.tail_ratios(), 1) +
+        plan, "Open loop for " + count_text(plan.round.duration_ms) + " ms, with " +
+                  count_text(plan.listeners()) +
+                  " streams.\nFrom when a proposal was due until its stream has it; each is acknowledged.");
+    print_line(markdown_table(
+        {{"Open loop", "Per second", "p50 ms", "p99 ms", "Longest ms", "p99 / p50"}, half.row()}));
+    print_target("At half the whole path's rate, p99: " + with_spread(half.tail_ratios(), 1) +
                      " times p50; target at most " + figure(target_tail_ratio),
                  plan.is_full_size(), median(half.tail_ratios()) <= target_tail_ratio);
     const double longest_ms = std::ranges::max(half.longest_ms);

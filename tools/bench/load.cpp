@@ -36,6 +36,14 @@ struct Client {
     std::int64_t due_us = 0;
 };
 
+/// True once the event is whole.
+bool receive_event(const Connection& stream, std::string& unread) {
+    stream.receive(unread);
+    if (unread.find("\n\n", unread.find("data: ")) == std::string::npos) return false;
+    unread.clear();
+    return true;
+}
+
 class LoadLoop {
 public:
     LoadLoop(Workload& workload, const Load& load) : workload_(workload), load_(load) {}
@@ -76,6 +84,7 @@ private:
     void run_open(std::int64_t start_us) {
         ::prctl(PR_SET_TIMERSLACK, 1UL);
         const auto can_send = [&] {
+            if (sent_ > 0 && load_.is_over != nullptr && *load_.is_over) return false;
             return !free_.empty() && sent_ < load_.requests &&
                    load_.due_us(sent_) < load_.duration_ms * 1'000;
         };
@@ -85,7 +94,8 @@ private:
                 send_next(due_us);
                 continue;
             }
-            for (const std::size_t client : can_send() ? poller_.wait_until(due_us) : wait_for_replies())
+            const bool awaits_reply = !can_send() && latencies_us_.size() < sent_;
+            for (const std::size_t client : awaits_reply ? wait_for_replies() : poller_.wait_until(due_us))
                 receive(client);
         }
     }
@@ -218,7 +228,28 @@ Measurement run_load(const Server& server, Workload& workload, const Load& load)
     std::sort(latencies_us.begin(), latencies_us.end());
     measured.latency_median_ms = static_cast<double>(latencies_us[latencies_us.size() / 2]) / 1e3;
     measured.latency_p99_ms = static_cast<double>(latencies_us[latencies_us.size() * 99 / 100]) / 1e3;
+    measured.latency_longest_ms = static_cast<double>(latencies_us.back()) / 1e3;
     return measured;
+}
+
+double time_to_all_streams(const Server& server, Workload& workload, const std::vector<Connection>& streams) {
+    Poller poller;
+    for (std::size_t i = 0; i < streams.size(); ++i) poller.watch(streams[i], i);
+    std::vector<std::string> unread(streams.size());
+    const Connection sender(server.port);
+    std::string request;
+    const std::uint64_t ticket = workload.write_request(request);
+    const std::int64_t start_us = steady_clock_us();
+    sender.send(request);
+    for (std::size_t arrived = 0; arrived < streams.size();) {
+        if (steady_clock_us() > start_us + std::int64_t{patience_ms} * 1'000)
+            throw Error("a broadcast has missed a stream");
+        for (const std::size_t i : poller.wait(patience_ms))
+            arrived += receive_event(streams[i], unread[i]) ? 1 : 0;
+    }
+    const std::int64_t took_us = steady_clock_us() - start_us;
+    for (std::string reply; !workload.check_reply(ticket, reply);) sender.receive(reply);
+    return static_cast<double>(took_us);
 }
 
 std::vector<double> time_to_stream(const Server& server, Workload& workload,
@@ -229,12 +260,8 @@ std::vector<double> time_to_stream(const Server& server, Workload& workload,
     const auto event_arrives = [&] {
         const std::vector<std::size_t>& ready = poller.wait(patience_ms);
         if (ready.empty()) throw Error("an accepted message has reached no stream");
-        return std::ranges::any_of(ready, [&](std::size_t i) {
-            streams[i].receive(unread[i]);
-            if (unread[i].find("\n\n", unread[i].find("data: ")) == std::string::npos) return false;
-            unread[i].clear();
-            return true;
-        });
+        return std::ranges::any_of(ready,
+                                   [&](std::size_t i) { return receive_event(streams[i], unread[i]); });
     };
 
     const Connection sender(server.port);

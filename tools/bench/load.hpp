@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -64,6 +65,8 @@ struct Load {
     std::int64_t duration_ms = INT32_MAX;
     /// Above 0 the loop is open: requests fall due at this rate, however slowly they are answered.
     double per_second = 0;
+    /// Ends an open loop early, once it has sent something.
+    const std::atomic<bool>* is_over = nullptr;
 
     /// In an open loop, counted from its start.
     std::int64_t due_us(std::size_t request) const {
@@ -77,6 +80,7 @@ struct Measurement {
     double seconds = 0;
     double latency_median_ms = 0;
     double latency_p99_ms = 0;
+    double latency_longest_ms = 0;
     double server_processor_us = 0;
     double generator_processor_us = 0;
 };
@@ -87,6 +91,9 @@ struct Server {
 };
 
 Measurement run_load(const Server& server, Workload& workload, const Load& load);
+
+/// Sends one request, and gives the microseconds until every stream has its whole event.
+double time_to_all_streams(const Server& server, Workload& workload, const std::vector<Connection>& streams);
 
 /// Sends one request at a time, at least one, and gives the microseconds until one of the streams has its
 /// whole event.

@@ -21,8 +21,10 @@ struct Part {
 
 constexpr std::array all_parts{Part{"bridge", measure_bridge},
                                Part{"latency", measure_latency},
+                               Part{"broadcast", measure_broadcast},
                                Part{"memory", measure_memory},
                                Part{"growth", measure_growth, nullptr, false},
+                               Part{"isolation", nullptr, measure_isolation},
                                Part{"rules", nullptr, measure_rules, false},
                                Part{"actions", nullptr, measure_actions, false},
                                Part{"client", nullptr, measure_game, false},

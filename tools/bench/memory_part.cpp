@@ -5,7 +5,7 @@
 namespace reality::bench {
 namespace {
 
-constexpr double target_stream_ratio = 0.35;
+constexpr double target_stream_ratio = 0.25;
 constexpr double target_idle_megabytes = 20;
 
 struct Footprints {

@@ -56,8 +56,10 @@ struct Stock {
 
 void measure_bridge(const Plan& plan, Stock& stock);
 void measure_latency(const Plan& plan, Stock& stock);
+void measure_broadcast(const Plan& plan, Stock& stock);
 void measure_memory(const Plan& plan, Stock& stock);
 void measure_growth(const Plan& plan, Stock& stock);
+void measure_isolation(const Plan& plan, const std::string& folder);
 void measure_rules(const Plan& plan, const std::string& folder);
 void measure_actions(const Plan& plan, const std::string& folder);
 void measure_game(const Plan& plan, const std::string& folder);

@@ -174,12 +174,12 @@ bool NchanPublications::check_reply(std::uint64_t /*ticket*/, std::string_view b
     return reply_body(bytes, status_).has_value();
 }
 
-std::vector<Connection> open_nchan_streams(const Server& nchan, std::size_t count) {
+std::vector<Connection> open_nchan_streams(const Server& nchan, std::size_t count, std::size_t channels) {
     std::vector<Connection> streams;
     streams.reserve(count);
     for (std::size_t channel = 0; channel < count; ++channel) {
         const Connection& stream = streams.emplace_back(nchan.port);
-        stream.send("GET /events?channel=" + std::to_string(channel) +
+        stream.send("GET /events?channel=" + std::to_string(channel % channels) +
                     " HTTP/1.1\r\nHost: 127.0.0.1\r\nAccept: text/event-stream\r\n\r\n");
         for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);
     }

@@ -73,7 +73,8 @@ private:
     std::uint64_t sent_ = 0;
 };
 
-/// An event stream on each of the first `count` channels.
-std::vector<Connection> open_nchan_streams(const Server& nchan, std::size_t count);
+/// That many event streams, on the first `channels` in turn.
+std::vector<Connection> open_nchan_streams(const Server& nchan, std::size_t count,
+                                           std::size_t channels = SIZE_MAX);
 
 }  // namespace reality::bench

@@ -3,6 +3,7 @@
 
 #include "reality/config/cli/command_line.hpp"
 #include "reality/tools/bench/audience.hpp"
+#include "reality/tools/bench/bystanders.hpp"
 #include "reality/tools/bench/parts.hpp"
 #include "reality/tools/bench/postgres_server.hpp"
 #include "reality/tools/bench/report.hpp"
@@ -12,6 +13,16 @@ namespace reality::bench {
 namespace {
 
 constexpr double target_pgbench_ratio = 1;
+constexpr double target_hooks_ratio = 0.7;
+
+void set_connectors(const BridgeSetup& setup) {
+    const Json hook = HookEvents::connector_entry(setup, {HookEvents::fitting_rule()});
+    setup.set("connectors",
+              JsonObject{{"hook", hook},
+                         {"probe", hook},
+                         {SourceEvents::connector, SourceEvents::connector_entry()},
+                         {"cheers", HookEvents::connector_entry(setup, {HookEvents::metered_rule()})}});
+}
 
 /// What each round of a workload cost, per signal.
 struct Costs {
@@ -63,6 +74,8 @@ public:
         measure_idling();
         store_signals(first_.address(), proposals_, plan_.stored);
         measure_singles();
+        measure_hooks();
+        measure_floods();
         measure_overhearing();
         measure_delivery();
         measure_batches();
@@ -146,6 +159,55 @@ private:
         rows_.insert(rows_.end(), {inserts.row(), prepared.row(), singles.row()});
     }
 
+    void measure_hooks() {
+        HookEvents plain("hook", players_);
+        HookEvents metered("cheers", players_);
+        Costs singles{"Single proposals, between the hook events"};
+        Costs hooks{"Hook events"};
+        Costs cheers{"Hook events with a cooldown and a value"};
+        for (HookEvents* events : {&plain, &metered})
+            run_load(first_.address(), *events,
+                     {.clients = plan_.round.clients, .requests = plan_.stored / 50});
+        while (hooks.rates.size() < plan_.rounds) {
+            add_costs(hooks, {&first_}, [&] { return run_load(first_.address(), plain, plan_.round); });
+            add_costs(singles, {&first_},
+                      [&] { return run_load(first_.address(), proposals_, plan_.round); });
+            add_costs(cheers, {&first_}, [&] { return run_load(first_.address(), metered, plan_.round); });
+        }
+        for (const HookEvents* events : {&plain, &metered})
+            events->check_accepted(first_.address(), second_setup_);
+        rows_.insert(rows_.end(), {hooks.row(), cheers.row()});
+        hook_ratios_ = ratios_of(hooks.rates, singles.rates);
+        findings_.push_back(cheers.name + ": " + with_spread(ratios_of(cheers.rates, singles.rates), 2) +
+                            " times single proposals");
+    }
+
+    void measure_floods() {
+        const std::size_t requests = std::clamp<std::size_t>(plan_.players / 100, 1, 32);
+        const Load flood{.clients = requests, .requests = requests};
+        const std::string name = count_text(requests) + " requests of 500 events";
+        const ScratchFolder sqlite_folder(folder_);
+        const BridgeSetup sqlite_setup(plan_.bridge_program, sqlite_folder.path());
+        set_connectors(sqlite_setup);
+        RunningServer on_sqlite(sqlite_setup);
+        std::vector<Player> sqlite_players =
+            pair_players(on_sqlite.address(), sqlite_setup.token(), plan_.players);
+        SourceEvents sqlite_events(sqlite_setup, sqlite_players);
+
+        RunningServer second(second_setup_);
+        SourceEvents events(second_setup_, players_);
+        const auto send = [&] { run_load(first_.address(), events, flood); };
+        std::vector<double> ratios;
+        while (ratios.size() < plan_.rounds) {
+            bystanders_.watch(name + " on the same instance", first_.address(), send);
+            const double seconds = bystanders_.watch(name + " on another instance", second.address(), send);
+            ratios.push_back(seconds / run_load(on_sqlite.address(), sqlite_events, flood).seconds);
+        }
+        findings_.push_back(name + " take " + with_spread(ratios, 1) + " times as long as on SQLite");
+        second.stop();
+        on_sqlite.stop();
+    }
+
     /// Every instance reads of every signal, whether or not it holds the player's stream.
     void measure_overhearing() {
         RunningServer second(second_setup_);
@@ -218,6 +280,10 @@ private:
         print_target("Single proposals: " + with_spread(ratios_, 2) + " times pgbench; target " +
                          figure(target_pgbench_ratio, 1) + " with " + count_text(target_stored) + " stored",
                      plan_.stored >= target_stored, median(ratios_) >= target_pgbench_ratio);
+        print_target("Hook events: " + with_spread(hook_ratios_, 2) +
+                         " times single proposals; target at least " + figure(target_hooks_ratio, 1),
+                     plan_.stored >= target_stored, median(hook_ratios_) >= target_hooks_ratio);
+        bystanders_.report(plan_.is_full_size());
     }
 
     const Plan& plan_;
@@ -233,6 +299,9 @@ private:
     std::vector<std::string> findings_;
     std::vector<double> ratios_;
     std::vector<double> prepared_ratios_;
+    std::vector<double> hook_ratios_;
+    std::vector<Player> others_ = pair_players(first_.address(), second_setup_.token(), 10);
+    Bystanders bystanders_{"probe", others_};
 };
 
 }  // namespace
@@ -244,6 +313,7 @@ void measure_postgres(const Plan& plan, const std::string& folder) {
                postgres.sql("SHOW synchronous_commit"));
     if (postgres.is_in_memory()) print_warning("PostgreSQL's data is in memory, where a sync is free");
     BridgeSetup setup(plan.bridge_program, folder);
+    set_connectors(setup);
     setup.use_postgres(postgres.url());
     PostgresPart(plan, folder, postgres, setup).measure();
 }

@@ -36,7 +36,7 @@ void measure_rules(const Plan& plan, const std::string& folder) {
               JsonObject{{"one", HookEvents::connector_entry(setup, rules_numbering(1))},
                          {"many", HookEvents::connector_entry(setup, rules_numbering(target_rules))}});
     RunningServer bridge(setup);
-    const std::vector<Player> players = pair_players(bridge.address(), setup.token(), plan.players);
+    std::vector<Player> players = pair_players(bridge.address(), setup.token(), plan.players);
     HookEvents to_one("one", players);
     HookEvents to_many("many", players);
     Series one{"Hook events, 1 rule"};

@@ -13,10 +13,13 @@ namespace reality::bench {
 Json bench_manifest() {
     const Json signal = JsonObject{
         {"id", bench_signal}, {"source", bench_source}, {"availability", "optional"}, {"replay", "record"}};
+    Json valued = signal;
+    valued.as_object().set("id", bench_valued_signal);
+    valued.as_object().set("values", parse_json(R"({"amount": {"type": "integer", "min": 1, "max": 1000}})"));
     return JsonObject{{"format", "web-scumm-reality-manifest"},
                       {"schema", 1},
                       {"gameId", bench_game},
-                      {"signals", JsonArray{signal}},
+                      {"signals", JsonArray{signal, valued}},
                       {"reports", JsonArray{Json(JsonObject{{"id", bench_report}})}}};
 }
 
@@ -42,11 +45,14 @@ BridgeSetup::BridgeSetup(std::string program, const std::string& folder)
     Child(command({"init", "--manifest=" + manifest_path, "--no-demo-webhooks"}), log_path_)
         .wait_for_success();
     set("limits", lifted_limits());
-    token_ =
-        trim(Child(command({"grant", "--connector=bench", "--source=" + std::string(bench_source), "--pair"}),
-                   log_path_)
-                 .wait_for_success());
-    if (!is_made_of(token_, "-_=")) throw Error("grant printed more than a token: " + in_quotes(token_));
+    token_ = grant({"--connector=bench", "--source=" + std::string(bench_source), "--pair"});
+}
+
+std::string BridgeSetup::grant(std::vector<std::string> flags) const {
+    flags.insert(flags.begin(), "grant");
+    std::string token(trim(Child(command(std::move(flags)), log_path_ + ".grant").wait_for_success()));
+    if (!is_made_of(token, "-_=")) throw Error("grant printed more than a token: " + in_quotes(token));
+    return token;
 }
 
 BridgeSetup BridgeSetup::copy_to(const std::string& folder) const {

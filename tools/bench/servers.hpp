@@ -12,6 +12,8 @@ namespace reality::bench {
 inline constexpr std::string_view bench_game = "bench";
 inline constexpr std::string_view bench_source = "hook";
 inline constexpr std::string_view bench_signal = "hook.bell";
+/// It carries an `amount`.
+inline constexpr std::string_view bench_valued_signal = "hook.cheer";
 inline constexpr const char* bench_report = "opened";
 
 Json bench_manifest();
@@ -33,6 +35,8 @@ public:
     /// May pair, and propose to any player.
     const std::string& token() const { return token_; }
     std::string operator_token() const;
+    /// What `grant` prints for these flags.
+    std::string grant(std::vector<std::string> flags) const;
     std::vector<std::string> command(std::vector<std::string> words) const;
     const std::string& log_path() const { return log_path_; }
 

@@ -68,6 +68,21 @@ private:
 
 }  // namespace
 
+FixedRequest::FixedRequest(std::string_view method_and_path, std::string_view bearer, std::string_view body,
+                           std::uint64_t status)
+    : status_(status) {
+    append_request(request_, method_and_path, bearer, body);
+}
+
+std::uint64_t FixedRequest::write_request(std::string& out) {
+    out += request_;
+    return 0;
+}
+
+bool FixedRequest::check_reply(std::uint64_t /*ticket*/, std::string_view bytes) {
+    return reply_body(bytes, status_).has_value();
+}
+
 Json fetch_json(const Server& bridge, const std::string& path, std::string_view bearer) {
     Json fetched;
     JsonCalls::run(
@@ -95,8 +110,24 @@ std::vector<Player> pair_players(const Server& bridge, const std::string& token,
     return players;
 }
 
-Player& Proposals::player_of(std::uint64_t proposal) {
-    return players_[scatter(proposal * 3) % recipients_];
+Player& SignalWorkload::player_of(std::uint64_t signal) {
+    return players_[(is_in_turn_ ? signal : scatter(signal * 3)) % recipients_];
+}
+
+void SignalWorkload::note_sending() {
+    if (sendings_) sendings_->push_back({.at_us = steady_clock_us()});
+}
+
+void SignalWorkload::note_accepted(std::uint64_t signal, std::uint64_t sequence) {
+    Player& player = player_of(signal);
+    if (sendings_) {
+        SignalMoment& sending = sendings_->at(signal - first_timed_);
+        sending.player = &player - players_.data();
+        sending.sequence = sequence;
+    }
+    ++player.count;
+    player.highest = std::max(player.highest, sequence);
+    player.sum += sequence;
 }
 
 void Proposals::append_proposal() {
@@ -117,7 +148,7 @@ std::uint64_t Proposals::write_request(std::string& out) {
         append_proposal();
     }
     if (batch_size_ != 0) body_ += "]}";
-    if (sendings_) sendings_->push_back({.at_us = steady_clock_us()});
+    note_sending();
     append_request(out, batch_size_ == 0 ? "POST /v1/signals" : "POST /v1/signals/batch", token_, body_);
     return first;
 }
@@ -136,21 +167,12 @@ bool Proposals::check_reply(std::uint64_t ticket, std::string_view bytes) {
             (is_batch && number_after(result, R"("status":)") != 202)) {
             throw Error("the bridge did not accept a proposal: " + in_quotes(result));
         }
-        Player& player = player_of(ticket + i);
-        if (sendings_) {
-            SignalMoment& sending = sendings_->at(ticket - first_timed_);
-            sending.player = &player - players_.data();
-            sending.sequence = sequence;
-        }
-        ++player.count;
-        player.highest = std::max(player.highest, sequence);
-        player.sum += sequence;
+        note_accepted(ticket + i, sequence);
     }
     return true;
 }
 
-std::vector<SignalMoment> Proposals::send_timed(const Server& bridge, const Load& load) {
-    set_batch_size(0);
+std::vector<SignalMoment> SignalWorkload::send_timed(const Server& bridge, const Load& load) {
     first_timed_ = sent_;
     sendings_.emplace();
     const Measurement measured = run_load(bridge, *this, load);
@@ -162,7 +184,7 @@ std::vector<SignalMoment> Proposals::send_timed(const Server& bridge, const Load
     return sendings;
 }
 
-void Proposals::check_sequences() const {
+void SignalWorkload::check_sequences() const {
     for (const Player& player : players_) {
         if (player.highest != player.count || player.sum != player.count * (player.count + 1) / 2) {
             throw Error("the sequences of " + player.id + " are not 1 to " + std::to_string(player.count));
@@ -172,7 +194,8 @@ void Proposals::check_sequences() const {
 
 Connection open_stream(const Server& bridge, const Player& player) {
     std::string request;
-    append_request(request, "GET /v1/events?after=" + std::to_string(player.highest), player.capability);
+    append_request(request, "GET /v1/events?values=1&after=" + std::to_string(player.highest),
+                   player.capability);
     Connection stream(bridge.port);
     stream.send(request);
     for (std::string reply; !reply_body(reply, 200);) stream.receive(reply);

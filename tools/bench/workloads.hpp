@@ -34,16 +34,61 @@ struct SignalMoment {
     std::int64_t at_us = 0;
 };
 
+/// The same request each time, whose answer must have that status.
+class FixedRequest : public Workload {
+public:
+    FixedRequest(std::string_view method_and_path, std::string_view bearer, std::string_view body = "",
+                 std::uint64_t status = 200);
+
+    std::uint64_t write_request(std::string& out) override;
+    bool check_reply(std::uint64_t ticket, std::string_view bytes) override;
+
+private:
+    std::string request_;
+    std::uint64_t status_;
+};
+
 Json fetch_json(const Server& bridge, const std::string& path, std::string_view bearer = "");
 
 /// Starts, confirms and claims a pairing for each.
 std::vector<Player> pair_players(const Server& bridge, const std::string& token, std::size_t count);
 
-/// Proposals for random players, each with a new dedupe key and an evidence hash. All must be accepted.
-class Proposals : public Workload {
+/// Requests that give signals to random players, who keep count of their sequences.
+class SignalWorkload : public Workload {
+public:
+    explicit SignalWorkload(std::vector<Player>& players) : players_(players), recipients_(players.size()) {}
+
+    /// From now on only the first `count` players get any: at random, or else one after another.
+    void set_recipients(std::size_t count, bool in_turn = false) {
+        recipients_ = count;
+        is_in_turn_ = in_turn;
+    }
+    /// Runs a load of single signals, and returns when each was sent; in an open loop, when it was due.
+    std::vector<SignalMoment> send_timed(const Server& bridge, const Load& load);
+    std::uint64_t sent() const { return sent_; }
+    /// Throws `Error` unless the sequences of each player add up to 1, 2, 3…
+    void check_sequences() const;
+
+protected:
+    Player& player_of(std::uint64_t signal);
+    void note_sending();
+    void note_accepted(std::uint64_t signal, std::uint64_t sequence);
+
+    std::uint64_t sent_ = 0;
+
+private:
+    std::vector<Player>& players_;
+    std::size_t recipients_;
+    bool is_in_turn_ = false;
+    std::uint64_t first_timed_ = 0;
+    std::optional<std::vector<SignalMoment>> sendings_;
+};
+
+/// Each has a new dedupe key and an evidence hash. All must be accepted.
+class Proposals : public SignalWorkload {
 public:
     Proposals(std::vector<Player>& players, std::string token)
-        : players_(players), recipients_(players.size()), token_(std::move(token)) {}
+        : SignalWorkload(players), token_(std::move(token)) {}
 
     /// Goes on where `earlier` has got to, for a copy of its store and its players.
     Proposals(std::vector<Player>& players, const Proposals& earlier) : Proposals(players, earlier.token_) {
@@ -52,29 +97,16 @@ public:
 
     /// Proposals in each request from now on: 0 takes the single route.
     void set_batch_size(std::size_t size) { batch_size_ = size; }
-    /// From now on, proposes only to the first `count` players.
-    void set_recipients(std::size_t count) { recipients_ = count; }
-    /// Runs a load of single proposals, and returns when each was sent; in an open loop, when it was due.
-    std::vector<SignalMoment> send_timed(const Server& bridge, const Load& load);
-    std::uint64_t sent() const { return sent_; }
-    /// Throws `Error` unless the sequences of each player add up to 1, 2, 3…
-    void check_sequences() const;
 
     std::uint64_t write_request(std::string& out) override;
     bool check_reply(std::uint64_t ticket, std::string_view bytes) override;
 
 private:
-    Player& player_of(std::uint64_t proposal);
     void append_proposal();
 
-    std::vector<Player>& players_;
-    std::size_t recipients_;
     std::string token_;
     std::size_t batch_size_ = 0;
-    std::uint64_t sent_ = 0;
     std::string body_;
-    std::uint64_t first_timed_ = 0;
-    std::optional<std::vector<SignalMoment>> sendings_;
 };
 
 /// Returns once the stream is open, after the last signal that the player has been given.
