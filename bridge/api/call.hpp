@@ -56,6 +56,14 @@ struct Call {
         return runtime.write(tenant, rule, requester);
     }
 
+    /// Await it before reading a body that may hold many things to write. `cost` is that of a byte of it,
+    /// against one of proposals.
+    Lane::Entering enter_batch_lane(std::int64_t cost = 1) const {
+        constexpr std::int64_t light_bytes_max = 4096;
+        return runtime.batches.enter(
+            std::ssize(request.body) > light_bytes_max ? cost * std::ssize(request.body) : 0);
+    }
+
     /// These refuse a body that is too large, compressed or no JSON object. An empty one is `{}`.
     const std::string& raw_body() const;
     Json body(std::size_t depth_max = 32) const;

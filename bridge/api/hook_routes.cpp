@@ -12,8 +12,8 @@ namespace {
 Task<bool> record_request(const Call& call, const connectors::Connector& connector, std::string_view kind,
                           EventOutcome outcome) {
     try {
-        co_await call.write(
-            [&](const Ledger& ledger) { record_outcome(ledger, connector.name, kind, {outcome}); });
+        co_await call.write(touching_nothing(
+            [&](const Ledger& ledger) { record_outcome(ledger, connector.name, kind, {outcome}); }));
         co_return true;
     } catch (const StorageError& error) {
         call.runtime.note_store_failure(error.what());
@@ -114,8 +114,8 @@ Task<Response> post_provider_hook(const Call& call, const connectors::Connector&
     if (!delivery.event) co_return co_await ignore_hook(call, connector, delivery, true);
 
     const Arrival arrival(connector, std::move(*delivery.event));
-    const Ruling result =
-        co_await call.write([&](const Ledger& ledger) { return take_event(ledger, arrival); });
+    const TakeEvent rule{arrival};
+    const Ruling result = co_await call.write(rule);
     if (result.outcome == EventOutcome::backlog_full) throw Refusal(problems::backlog_full);
     co_return hook_response(delivery, {result.outcome, result.reply});
 }

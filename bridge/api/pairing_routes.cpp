@@ -1,6 +1,7 @@
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/core/problem.hpp"
 #include "reality/bridge/ledger/connections.hpp"
+#include "reality/bridge/ledger/footprints.hpp"
 #include "reality/bridge/ledger/links.hpp"
 #include "reality/bridge/ledger/pairing.hpp"
 #include "reality/transport/wire/names.hpp"
@@ -38,6 +39,23 @@ PlayerChoice read_player_choice(const Field& body) {
     return choice;
 }
 
+/// For a rule about the code in the path.
+template <typename Rule>
+auto touching_code(const Call& call, const PlayerChoice& choice, Rule rule) {
+    return touching(
+        [&call, choice](std::string_view tenant_id, Footprint& footprint) {
+            add_code(footprint, tenant_id, call.argument);
+            if (choice.id) footprint.player_ids.emplace(tenant_id, *choice.id);
+            if (choice.name) add_name(footprint, tenant_id, *choice.name);
+        },
+        rule);
+}
+
+template <typename Rule>
+auto touching_code(const Call& call, Rule rule) {
+    return touching_code(call, PlayerChoice(), rule);
+}
+
 Task<Response> get_keys(const Call& call) {
     co_return json_response(200, wire::keyring_json(call.profile->signer.keyring()));
 }
@@ -63,10 +81,14 @@ Task<Response> post_pairing(const Call& call) {
     if (connector) take_login_token(call, call.client);
     if (config::is_web_origin(call.request.header("origin"))) asked.origin = call.request.header("origin");
 
-    const PairingCode pairing = co_await call.write([&](const Ledger& ledger) {
-        return connector ? start_pairing_by_connection(ledger, *connector, asked)
-                         : start_pairing(ledger, asked);
-    });
+    PairingCode pairing;
+    if (connector) {
+        pairing = co_await call.write(
+            [&](const Ledger& ledger) { return start_pairing_by_connection(ledger, *connector, asked); });
+    } else {
+        pairing = co_await call.write(
+            touching_nothing([&](const Ledger& ledger) { return start_pairing(ledger, asked); }));
+    }
     co_return code_response(pairing);
 }
 
@@ -79,12 +101,13 @@ Task<Response> post_confirmation(const Call& call) {
     const std::string guesser = allowed ? token->revocation_ids().front() : call.client;
     if (!call.tenant.failures.has_token(guesser, call.now_ms())) throw Refusal(problems::rate);
     try {
-        const Player player = co_await call.write([&](const Ledger& ledger) {
+        const auto confirm = touching_code(call, [&](const Ledger& ledger) {
             PairingCode pairing = unconfirmed_pairing(ledger, call.argument);
             if (!token || ledger.is_revoked(token->revocation_ids())) throw Refusal(problems::pairing_token);
             if (!allowed) throw Refusal(problems::denied);
             return confirm_and_log(ledger, std::move(pairing));
         });
+        const Player player = co_await call.write(confirm);
         co_return confirmation_response(player);
     } catch (const Refusal& refusal) {
         // The service charges for a bad credential itself.
@@ -96,9 +119,10 @@ Task<Response> post_confirmation(const Call& call) {
 Task<Response> post_operator_confirmation(const Call& call) {
     const Json body = call.body();
     const PlayerChoice choice = reading_body([&] { return read_player_choice(Field(body)); });
-    const Player player = co_await call.write([&](const Ledger& ledger) {
+    const auto confirm = touching_code(call, choice, [&](const Ledger& ledger) {
         return confirm_and_log(ledger, unconfirmed_pairing(ledger, call.argument), choice);
     });
+    const Player player = co_await call.write(confirm);
     co_return confirmation_response(player);
 }
 
@@ -124,8 +148,9 @@ Task<Response> get_pairing(const Call& call) {
     if (!pairing.claim_hash && !guesses.has_token(call.client, call.now_ms())) throw Refusal(problems::rate);
 
     if (pairing.confirmed) {
-        const Claim claim =
-            co_await call.write([&](const Ledger& ledger) { return claim_pairing(ledger, find(ledger)); });
+        const auto claiming =
+            touching_code(call, [&](const Ledger& ledger) { return claim_pairing(ledger, find(ledger)); });
+        const Claim claim = co_await call.write(claiming);
         if (claim.is_first) call.tenant.pairings.give_back(call.client, call.now_ms());
         body = {{"status", "paired"},
                 {"playerId", claim.player.id},
@@ -136,9 +161,10 @@ Task<Response> get_pairing(const Call& call) {
 }
 
 Task<Response> post_link_code(const Call& call) {
-    const PairingCode pairing = co_await call.write([&](const Ledger& ledger) {
-        return start_link_code(ledger, find_link(ledger, call.capability_hash).player);
-    });
+    const PairingCode pairing =
+        co_await call.write(touching_link(call.capability_hash, [&](const Ledger& ledger) {
+            return start_link_code(ledger, find_link(ledger, call.capability_hash).player);
+        }));
     co_return code_response(pairing);
 }
 

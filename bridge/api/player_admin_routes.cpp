@@ -12,7 +12,7 @@ namespace reality::bridge {
 namespace {
 
 // Other work reaches the store between two pages of a long export.
-constexpr std::int64_t export_page = 500;
+constexpr std::int64_t export_page = 128;
 
 struct Exported {
     Player player;

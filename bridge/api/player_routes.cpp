@@ -4,6 +4,7 @@
 #include "reality/bridge/api/status.hpp"
 #include "reality/bridge/core/problem.hpp"
 #include "reality/bridge/delivery/subscriptions.hpp"
+#include "reality/bridge/ledger/footprints.hpp"
 #include "reality/bridge/ledger/players.hpp"
 #include "reality/bridge/ledger/reports.hpp"
 #include "reality/bridge/ledger/senders.hpp"
@@ -66,7 +67,7 @@ Task<Response> get_signals(const Call& call) {
     const std::int64_t deadline_ms = call.now_ms() + wait_ms;
     for (std::int64_t left_ms = wait_ms; page.signals.empty() && left_ms > 0;) {
         call.runtime.hub.admit(call.tenant, player);
-        LongPoll poll(call.runtime, call.tenant, page.link, form_asked(call), call.request, left_ms);
+        LongPoll poll(call.runtime, call.tenant, page.link, call.request, left_ms);
         co_await poll.finished();
         page = co_await fetch_page(call, after, limit);
         if (!poll.was_abandoned()) call.tenant.listeners.linger(player, call.now_ms());
@@ -109,6 +110,7 @@ Task<Response> post_acknowledgement(const Call& call) {
 }
 
 Task<Response> post_reports(const Call& call) {
+    const Lane::Pass pass = co_await call.enter_batch_lane();
     const Json body = call.body();
     std::vector<Report> reports;
     reading_body([&] {
@@ -118,9 +120,9 @@ Task<Response> post_reports(const Call& call) {
         for (const Json& item : list.json().as_array())
             reports.push_back(read_report(item, call.settings().manifest));
     });
-    co_await call.write([&](const Ledger& ledger) {
+    co_await call.write(touching_link(call.capability_hash, [&](const Ledger& ledger) {
         take_reports(ledger, find_link(ledger, call.capability_hash).player, reports);
-    });
+    }));
 
     JsonArray results;
     for (const Report& report : reports) {

@@ -35,8 +35,9 @@ Submission read_submission(const Call& call, const Json& body, const std::option
     submission.attempt([&] {
         if (!token) throw Refusal(problems::token_format);
         const ProposalRequest request{proposal.player_id, proposal.content.source, proposal.content.name};
-        submission.is_allowed = proposal.is_broadcast() ? token->may_broadcast(call.token_context(), request)
-                                                        : token->may_propose(call.token_context(), request);
+        submission.is_allowed = proposal.is_broadcast()
+                                    ? token->may_broadcast(call.token_context(), request)
+                                    : call.tenant.may_propose(*token, call.token_context(), request);
     });
     return submission;
 }
@@ -150,6 +151,7 @@ Task<Response> post_broadcast(const Call& call) {
 Task<Response> post_batch(const Call& call) {
     // Before the body, so that a stranger cannot have a megabyte of JSON parsed.
     if (!call.token) throw Refusal(problems::token_format);
+    const Lane::Pass pass = co_await call.enter_batch_lane();
     std::vector<Submission> submissions = read_batch(call);
     const Submit rule{submissions, call.token->revocation_ids()};
     co_await call.write(rule);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reality/bridge/api/routes.hpp"
 #include "reality/bridge/core/problem.hpp"
 #include "reality/bridge/ledger/events.hpp"
@@ -57,26 +59,49 @@ Json result_json(const HandedEvent& event) {
     return json;
 }
 
-Task<Response> post_events(const Call& call) {
-    const Json body = call.body(event_depth_max + 2);
-    HandOver handed = reading_body([&] { return read_hand_over(Field(body), call); });
-    for (std::string& reason : handed.rejected)
-        record_rejection(call.runtime, call.tenant, call.source.connector->name, std::move(reason));
-    // What was taken before a full backlog stays, and is a duplicate when the source sends it all again.
-    const bool is_whole = co_await call.write([&](const Ledger& ledger) {
+/// False at a full backlog. What was taken before it stays, and is a duplicate when the source sends it all
+/// again.
+struct TakeHandOver {
+    HandOver& handed;
+    const connectors::Connector& connector;
+
+    bool operator()(const Ledger& ledger) const {
         for (HandedEvent& event : handed.events) {
-            event.result = event.arrival
-                               ? take_event(ledger, *event.arrival)
-                               : take_unreadable_event(ledger, *call.source.connector, event.why_unreadable);
+            event.result = event.arrival ? take_event(ledger, *event.arrival)
+                                         : take_unreadable_event(ledger, connector, event.why_unreadable);
             // One account's full backlog must not hold up the others'.
             if (event.result.outcome == EventOutcome::backlog_full && !event.arrival->is_on_account())
                 return false;
         }
         if (handed.checkpoint)
-            ledger.tables.connectors().put_checkpoint(ledger.tenant_id(), call.source.connector->name,
-                                                      *handed.checkpoint);
+            ledger.tables.connectors().put_checkpoint(ledger.tenant_id(), connector.name, *handed.checkpoint);
         return true;
-    });
+    }
+
+    bool add_footprint(std::string_view tenant_id, Footprint& footprint) const {
+        if (handed.checkpoint) footprint.lock(tenant_id, "checkpoint " + connector.name);
+        return std::ranges::all_of(handed.events, [&](const HandedEvent& event) {
+            return !event.arrival || add_event(footprint, tenant_id, *event.arrival);
+        });
+    }
+
+    void look_ahead(const Ledger& ledger, Lookups& lookups) const {
+        for (const HandedEvent& event : handed.events) {
+            if (event.arrival) add_lookups_of_event(ledger, *event.arrival, lookups);
+        }
+    }
+};
+
+Task<Response> post_events(const Call& call) {
+    constexpr std::int64_t cost_against_proposals = 4;
+    const Lane::Pass pass = co_await call.enter_batch_lane(cost_against_proposals);
+    const Json body = call.body(event_depth_max + 2);
+    HandOver handed = reading_body([&] { return read_hand_over(Field(body), call); });
+    for (std::string& reason : handed.rejected)
+        record_rejection(call.runtime, call.tenant, call.source.connector->name, std::move(reason));
+
+    const TakeHandOver rule{handed, *call.source.connector};
+    const bool is_whole = co_await call.write(rule);
     if (!is_whole) throw Refusal(problems::backlog_full);
 
     JsonArray results;

@@ -14,11 +14,7 @@ constexpr std::size_t findings_max = 100;
 
 class Doctor {
 public:
-    Doctor(sqlite::StoreFile& store, const config::Settings& settings)
-        : store_(store),
-          signed_tenant_(settings.tenant()),
-          alone_(settings, false),
-          among_several_(settings, true) {}
+    explicit Doctor(sqlite::StoreFile& store) : store_(store) {}
 
     Diagnosis run() {
         if (const auto verdict = store_.sql().text("PRAGMA integrity_check(1)"); verdict != "ok")
@@ -56,7 +52,6 @@ private:
             store_, player,
             [&](std::int64_t after, std::int64_t through, const std::vector<StoredSignal>& signals) {
                 tally_.signals += std::ssize(signals);
-                for (const StoredSignal& signal : signals) check_signature(player, signal);
                 for (const std::int64_t sequence :
                      lost_sequences(store_, player.key, signals, after, through)) {
                     if (store_.has_row(player.key, sequence)) {
@@ -73,23 +68,6 @@ private:
         diagnosis_.is_sound = false;
     }
 
-    // Ed25519 is deterministic. A signature under an earlier key is never sent: delivery signs again.
-    void check_signature(const Player& player, const StoredSignal& stored) {
-        if (stored.signature.empty() || player.tenant_id != signed_tenant_) return;
-        for (const auto& [signer, form] : {std::pair(&alone_, SignalForm::plain),
-                                           {&alone_, SignalForm::with_values},
-                                           {&among_several_, SignalForm::plain},
-                                           {&among_several_, SignalForm::with_values}}) {
-            StoredSignal fresh = stored;
-            signer->sign(player, fresh, form);
-            if (fresh.signed_as != stored.signed_as) continue;
-            ++diagnosis_.signatures_checked;
-            if (fresh.pending_signature->signature() == stored.signature) return;
-            diagnosis_.is_sound = false;
-            return report(player, stored.sequence, "has a signature that does not verify");
-        }
-    }
-
     void report(const Player& player, std::int64_t sequence, std::string_view finding) {
         if (diagnosis_.findings.size() == findings_max) return;
         diagnosis_.findings.push_back("tenant " + player.tenant_id + ", player " + in_quotes(player.id) +
@@ -97,9 +75,6 @@ private:
     }
 
     sqlite::StoreFile& store_;
-    std::string signed_tenant_;
-    Signer alone_;
-    Signer among_several_;
     Tally tally_;
     Diagnosis diagnosis_;
 };
@@ -228,8 +203,8 @@ private:
 
 }  // namespace
 
-Diagnosis diagnose(sqlite::StoreFile& store, const config::Settings& settings) {
-    return Doctor(store, settings).run();
+Diagnosis diagnose(sqlite::StoreFile& store) {
+    return Doctor(store).run();
 }
 
 void export_tenant(sqlite::StoreFile& store, const config::Settings& settings, const std::string& tenant_id,

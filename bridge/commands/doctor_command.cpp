@@ -11,7 +11,7 @@ int run_doctor(const Arguments& arguments) {
     const DataPlace place(arguments);
     const StorePreview preview(place.store, place.directory);
     const auto store = sqlite::open_snapshot(place.existing(preview.path()));
-    Diagnosis diagnosis = naming_source(place.store.name, [&] { return diagnose(*store, place.settings); });
+    Diagnosis diagnosis = naming_source(place.store.name, [&] { return diagnose(*store); });
     if (place.store.is_postgres()) {
         diagnosis.report.as_object().set("kind", "postgres");
         diagnosis.report.as_object().set("schema", postgres::latest_schema());
@@ -20,11 +20,10 @@ int run_doctor(const Arguments& arguments) {
     for (const std::string& note : preview.notes()) print_warning(note);
     for (const std::string& finding : diagnosis.findings) print_warning(finding);
     if (!diagnosis.is_sound) {
-        print_line("✖  " + place.store.name + ": signals are missing or wrongly signed");
+        print_line("✖  " + place.store.name + ": signals are missing");
         return exit_refused;
     }
-    print_done(place.store.name + ": every sequence is accounted for; " +
-               std::to_string(diagnosis.signatures_checked) + " signatures checked");
+    print_done(place.store.name + ": every sequence is accounted for");
     return exit_done;
 }
 
@@ -32,7 +31,7 @@ int run_doctor(const Arguments& arguments) {
 
 Command doctor_command() {
     return on_store({.name = "doctor",
-                     .summary = "Check the store's integrity, sequences and signatures",
+                     .summary = "Check the store's integrity, rows and sequences",
                      .examples = {"reality-bridge doctor"},
                      .run = run_doctor});
 }

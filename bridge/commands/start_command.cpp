@@ -138,7 +138,7 @@ int run_start(const Arguments& arguments) {
     process.run(service, {.begin = begin_stop,
                           .may_close = [&] { return supervisor.is_stopped(); },
                           .close = [&] { service.close(); },
-                          .is_idle = [&] { return store.is_idle(); }});
+                          .is_idle = [&] { return runtime.is_idle(); }});
     store.stop();
     store.flush();
     return exit_done;

@@ -21,8 +21,8 @@ net::Detached Broadcaster::reach_listeners() {
     const std::vector<PlayerKey> players = runtime_.hub.players_of(tenant_);
     try {
         for (std::span<const PlayerKey> left = players; timer_ && !left.empty();) {
-            const std::size_t done = co_await runtime_.write(
-                tenant_, [&](const Ledger& ledger) { return number_share_of_broadcasts(ledger, left); });
+            const NumberShare share{left};
+            const std::size_t done = co_await runtime_.write(tenant_, share);
             left = left.subspan(done);
         }
     } catch (const std::exception& error) {

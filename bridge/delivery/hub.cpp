@@ -6,7 +6,7 @@
 
 namespace reality::bridge {
 
-Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, SignalForm form)
+Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form)
     : hub_(hub),
       tenant_(tenant),
       player_(link.player.key),
@@ -77,7 +77,10 @@ void Hub::note_sent(PlayerKey player, std::int64_t sequence) {
 
 std::int64_t Hub::last_sent(PlayerKey player) {
     const std::int64_t* sequence = last_sent_.find(std::to_string(player));
-    return sequence ? *sequence : 0;
+    std::int64_t last = sequence ? *sequence : 0;
+    for (const Subscriber* subscriber : subscribers_of(player))
+        last = std::max(last, subscriber->last_sent());
+    return last;
 }
 
 // A copy, since a subscriber may leave while it is being told.

@@ -11,7 +11,7 @@ class Hub;
 /// A stream or a waiting poll. It hears of its player from construction to destruction.
 class Subscriber {
 public:
-    Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, SignalForm form);
+    Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form);
     Subscriber(const Subscriber&) = delete;
     Subscriber& operator=(const Subscriber&) = delete;
     virtual ~Subscriber();
@@ -23,16 +23,20 @@ public:
     /// The link has ended, or the bridge is stopping.
     virtual void on_end() = 0;
 
+    /// The highest sequence that it has sent, while it lasts.
+    virtual std::int64_t last_sent() const { return 0; }
+
     const Tenant& tenant() const { return tenant_; }
     PlayerKey player() const { return player_; }
-    SignalForm form() const { return form_; }
+    /// None for a poll.
+    std::optional<SignalForm> form() const { return form_; }
     const std::string& capability_hash() const { return capability_hash_; }
 
 private:
     Hub& hub_;
     const Tenant& tenant_;
     PlayerKey player_;
-    SignalForm form_;
+    std::optional<SignalForm> form_;
     std::string capability_hash_;
 };
 
@@ -61,7 +65,8 @@ public:
         return static_cast<std::int64_t>(subscribers_.count(player));
     }
 
-    /// The highest sequence sent to a player is remembered for the players served most recently; else 0.
+    /// The highest sequence sent to a player is known while a stream is open, and remembered for the players
+    /// served most recently; else 0.
     void note_sent(PlayerKey player, std::int64_t sequence);
     std::int64_t last_sent(PlayerKey player);
 

@@ -23,9 +23,7 @@ void Runtime::carry_out(const Effects& effects, Tenant& tenant, std::int64_t sta
     for (const Effects::NewSignal& signal : effects.signals) {
         if (hub.size(signal.player) == 0) continue;
         const auto signed_by = [&](const std::shared_ptr<PendingSignature>& signing) {
-            return SignedSignal{signal.sequence,
-                                signing ? attach_signature(signing->message(), signing->signature()) : "",
-                                signal.expires};
+            return SignedSignal{signal.sequence, signing ? signing->take() : "", signal.expires};
         };
         const SignedSignal plain = signed_by(signal.plain);
         if (signal.with_values == signal.plain) {
@@ -35,7 +33,11 @@ void Runtime::carry_out(const Effects& effects, Tenant& tenant, std::int64_t sta
         }
         if (effects.accepted > 0) tenant.metrics.delivery_time.observe_since(start_us);
     }
-    for (const auto& [player, capability_hash] : effects.ended_links) hub.end(player, capability_hash);
+    for (const PlayerKey player : effects.reset_players) outdate_pages(player);
+    for (const auto& [player, capability_hash] : effects.ended_links) {
+        outdate_pages(player);
+        hub.end(player, capability_hash);
+    }
     for (const std::string& player_id : effects.erased_players) tenant.recent.forget_player(player_id);
     if (effects.due_at_ms) tenant.wake_scheduler(*effects.due_at_ms);
     if (effects.has_broadcast) tenant.wake_broadcaster();
@@ -46,16 +48,46 @@ void Runtime::carry_out(const Effects& effects, Tenant& tenant, std::int64_t sta
 
 net::Task<Page> Runtime::fetch_page(Tenant& tenant, std::string capability_hash, std::int64_t after,
                                     std::int64_t limit, SignalForm form) {
-    ReadPage rule{capability_hash, after, limit, form};
+    constexpr std::int64_t light_page_max = 8;
+    ReadPage rule{capability_hash, after, limit, light_page_max};
+    Page page = co_await read_prepared_page(tenant, rule);
+    const std::int64_t unread =
+        page.stored.empty() ? std::min(limit, page.link.player.last_sequence - after) : 0;
+    const Lane::Pass pass = co_await backlogs.enter(unread);
+    rule.length_max = limit;
+    if (unread > 0) page = co_await read_prepared_page(tenant, rule);
+    // An empty page is not waited for, so that its reader can subscribe straight after the read.
+    while (!page.stored.empty()) {
+        const bool is_current = co_await sign_page(tenant, page, form);
+        if (is_current) break;
+        page = co_await read_prepared_page(tenant, rule);
+    }
+    co_return page;
+}
+
+net::Task<bool> Runtime::sign_page(Tenant& tenant, Page& page, SignalForm form) {
+    const std::shared_ptr<Profile> profile = tenant.profile;
+    page.signals.resize(page.stored.size());
+    const std::function<void(std::size_t)> sign = [&](std::size_t place) {
+        const StoredSignal& signal = page.stored[place];
+        page.signals[place] = {signal.sequence, profile->signer.deliverable(page.link.player, signal, form),
+                               signal.expires_at_ms.has_value()};
+    };
+    const auto is_current = pages_being_signed.emplace(page.link.player.key, true);
+    co_await store.sign(page.stored.size(), sign);
+    co_return pages_being_signed.extract(is_current).mapped();
+}
+
+void Runtime::outdate_pages(PlayerKey player) {
+    for (auto [page, end] = pages_being_signed.equal_range(player); page != end; ++page) page->second = false;
+}
+
+net::Task<Page> Runtime::read_prepared_page(Tenant& tenant, ReadPage rule) {
     std::optional<Page> page = co_await read(tenant, rule);
     std::exception_ptr failure;
     try {
-        while (!page) {
-            page = co_await write(tenant, [&](const Ledger& ledger) {
-                rule.prepare(ledger);
-                return rule(ledger);
-            });
-        }
+        const PrepareAndReadPage preparing{rule};
+        while (!page) page = co_await write(tenant, preparing);
     } catch (const StorageError& error) {
         note_store_failure(error.what());
         failure = std::current_exception();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <variant>
 
 #include "reality/bridge/delivery/hub.hpp"
+#include "reality/bridge/delivery/lane.hpp"
 #include "reality/bridge/store/store.hpp"
 #include "reality/bridge/supervision/supervisor.hpp"
 #include "reality/net/task.hpp"
@@ -25,13 +27,20 @@ struct Runtime {
     Supervisor& supervisor;
     Entropy entropy = system_entropy;
     Hub hub;
+    /// By signals. Enough to keep every core signing while the next page is read.
+    Lane backlogs{loop, 1500 * signing_cores()};
+    /// By bytes of proposals.
+    Lane batches{loop, 256 << 10};
     /// A commit that reports failure may have landed all the same.
     std::function<void()> on_failed_write;
     /// Set by a failure of the store, until a write is seen to work again.
     std::optional<std::int64_t> store_failure_logged_at_ms;
+    /// For each page that is being signed, whether it may still go out.
+    std::multimap<PlayerKey, bool> pages_being_signed;
 
     /// Awaiting these runs a rule on the tenant's ledger, carries out its effects and gives its result. A
-    /// rule may have `add_footprint(tenant_id, footprint)`: see `HasFootprint`.
+    /// rule may have `add_footprint(tenant_id, footprint)` and `look_ahead(ledger, lookups)`: see
+    /// `HasFootprint`.
     template <typename Rule>
     auto read(Tenant& tenant, Rule rule, Requester requester = {}) {
         using Operation = OnLedger<Rule>;
@@ -52,8 +61,14 @@ struct Runtime {
     net::Task<Page> fetch_page(Tenant& tenant, std::string capability_hash, std::int64_t after,
                                std::int64_t limit, SignalForm form);
     void note_store_failure(std::string_view reason);
+    bool is_idle() const { return store.is_idle() && backlogs.is_idle() && batches.is_idle(); }
 
 private:
+    net::Task<Page> read_prepared_page(Tenant& tenant, ReadPage rule);
+    /// False when the player was reset or lost a link meanwhile, so that the page must not go out.
+    net::Task<bool> sign_page(Tenant& tenant, Page& page, SignalForm form);
+    void outdate_pages(PlayerKey player);
+
     template <typename Rule>
     struct OnLedger {
         Rule rule;
@@ -77,7 +92,17 @@ private:
         }
 
         bool add_footprint(Footprint& footprint) const requires requires { &Rule::add_footprint; }
-        { return rule.add_footprint(profile->settings.tenant(), footprint); }
+        {
+            const std::string_view tenant_id = profile->settings.tenant();
+            for (const std::string& id : revocation_ids) footprint.revocation_ids.emplace(tenant_id, id);
+            footprint.tenant_ids.insert(tenant_id);
+            return rule.add_footprint(tenant_id, footprint);
+        }
+        void look_ahead(Tables& tables, Lookups& lookups) const requires requires { &Rule::look_ahead; }
+        {
+            Effects none;
+            rule.look_ahead(Ledger{tables, tenant, *profile, now_ms, entropy, none}, lookups);
+        }
     };
 
     template <typename Pending>

@@ -52,7 +52,10 @@ public:
         if (outlet_ && !blocked_) catch_up();
     }
 
+    std::int64_t last_sent() const override { return has_sent_ ? sent_ : 0; }
+
     void on_end() override {
+        if (has_sent_) runtime_.hub.note_sent(player(), sent_);
         timer_.reset();
         outlet_.reset();
         self_.reset();
@@ -93,10 +96,11 @@ private:
 
     void send(const SignedSignal& signal) {
         std::string frame = tells_time_ && signal.expires ? heartbeat() : "";
+        frame.reserve(frame.size() + signal.jws.size() + 64);
         wire::append_sse_signal(frame, signal.sequence, signal.jws);
         outlet_->send(frame);
         sent_ = signal.sequence;
-        runtime_.hub.note_sent(player(), sent_);
+        has_sent_ = true;
         tenant_.metrics.count_delivered(runtime_.loop.now_ms(), 1);
     }
 
@@ -109,7 +113,7 @@ private:
         try {
             const Page page = co_await stream->runtime_.fetch_page(
                 stream->tenant_, stream->capability_hash(), stream->sent_, stream->limits().stream_page,
-                stream->form());
+                stream->form().value());
             stream->reading_ = false;
             if (stream->outlet_) stream->send_page(page);
         } catch (const Refusal&) {
@@ -145,6 +149,7 @@ private:
     int blocked_heartbeats_ = 0;
     bool blocked_ = false;
     bool reading_ = false;
+    bool has_sent_ = false;
 };
 
 }  // namespace
@@ -154,9 +159,9 @@ void open_stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::
     std::make_shared<Stream>(runtime, tenant, link, after, form, tells_time)->open(std::move(outlet));
 }
 
-LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link, SignalForm form,
+LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link,
                    const net::Request& request, std::int64_t wait_ms)
-    : Subscriber(runtime.hub, tenant, link, form),
+    : Subscriber(runtime.hub, tenant, link, std::nullopt),
       loop_(runtime.loop),
       request_(request),
       last_sequence_(link.player.last_sequence),

@@ -44,12 +44,12 @@ std::optional<Signal> filler_for(const Json& row) {
 ReferencePlayer read_reference_player(const Field& row) {
     const std::string& id = row["playerId"].string(1, 256);
     const auto issued_at_ms = row["issuedAt"].optional_integer(0);
-    return {{.id = id,
-             .game_id = row["gameId"].string(1, 256),
-             .session_id = row["sessionId"].string_or(id),
-             .origin = row["origin"].optional_string(),
-             .created_at_ms = issued_at_ms.value_or(0),
-             .revoked = row["revoked"].boolean_or(false)},
+    return {Player{.id = id,
+                   .game_id = row["gameId"].string(1, 256),
+                   .session_id = row["sessionId"].string_or(id),
+                   .origin = row["origin"].optional_string(),
+                   .created_at_ms = issued_at_ms.value_or(0),
+                   .revoked = row["revoked"].boolean_or(false)},
             {.hash = from_hex(wire::read_sha256_hex(row["capabilityHash"])).value_or(""),
              .issued_at_ms = issued_at_ms,
              .expires_at_ms = row["capabilityExpiresAt"].integer(0)}};

@@ -72,9 +72,14 @@ void number_broadcasts(const Ledger& ledger, Player& player) {
     while (lacks_broadcasts(ledger, player)) advance(ledger, {&player, 1}, signals_per_share);
 }
 
+bool NumberShare::add_footprint(std::string_view /*tenant_id*/, Footprint& footprint) const {
+    std::ranges::copy(players.first(std::min(players.size(), listeners_per_share)),
+                      std::back_inserter(footprint.player_keys));
+    return true;
+}
+
 std::size_t number_share_of_broadcasts(const Ledger& ledger, std::span<const PlayerKey> players) {
     const auto keys = players.first(std::min(players.size(), listeners_per_share));
-    ledger.tables.expect_players(keys);
     std::map<std::int64_t, std::vector<Player>> by_progress;
     std::int64_t lacking = 0;
     for (const PlayerKey key : keys) {

@@ -21,4 +21,11 @@ void number_broadcasts(const Ledger& ledger, Player& player);
 /// players, from the first, are done.
 std::size_t number_share_of_broadcasts(const Ledger& ledger, std::span<const PlayerKey> players);
 
+struct NumberShare {
+    std::span<const PlayerKey> players;
+
+    std::size_t operator()(const Ledger& ledger) const { return number_share_of_broadcasts(ledger, players); }
+    bool add_footprint(std::string_view tenant_id, Footprint& footprint) const;
+};
+
 }  // namespace reality::bridge

@@ -2,6 +2,7 @@
 
 #include "reality/bridge/core/log.hpp"
 #include "reality/bridge/store/records.hpp"
+#include "reality/bridge/store/signing.hpp"
 #include "reality/connectors/rules/event.hpp"
 
 namespace reality::bridge {
@@ -36,6 +37,7 @@ struct Effects {
 
     std::vector<NewSignal> signals;
     std::vector<EndedLink> ended_links;
+    std::vector<PlayerKey> reset_players;
     /// By id.
     std::vector<std::string> erased_players;
     std::optional<std::int64_t> due_at_ms;

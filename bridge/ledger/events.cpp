@@ -47,7 +47,7 @@ public:
           connector_(*arrival.connector) {}
 
     std::vector<Ruling> take() {
-        const std::string handled = ledger_.private_hash({"event", connector_.name, event_.id});
+        const std::string handled = mark_of_event(ledger_, arrival_);
         // Shared by the copies of a request about linking.
         const std::string link_change =
             event_.occurrence.empty() || arrival_.link.kind == connectors::LinkRequest::Kind::none
@@ -176,6 +176,10 @@ Ruling take_event(const Ledger& ledger, const Arrival& arrival) {
         take_receipt(ledger, arrival, rulings, effect_of(ruling.outcome) >= effect_of(EventOutcome::replied));
     taker.send_reply(ruling);
     return ruling;
+}
+
+std::string mark_of_event(const Ledger& ledger, const Arrival& arrival) {
+    return ledger.private_hash({"event", arrival.connector->name, arrival.event.id});
 }
 
 Ruling take_unreadable_event(const Ledger& ledger, const connectors::Connector& connector,

@@ -47,10 +47,7 @@ std::string Ledger::new_id(std::string_view prefix) const {
 }
 
 std::string Ledger::private_hash(std::initializer_list<std::string_view> parts) const {
-    std::string text(tenant_id());
-    for (const std::string_view part : parts)
-        text.append("/").append(std::to_string(part.size())).append(":").append(part);
-    return hmac_sha256(tables.hashing_key(tenant_id()), text).substr(0, 20);
+    return tables.private_hash(tenant_id(), parts);
 }
 
 std::string Ledger::sealed(const Json& content) const {

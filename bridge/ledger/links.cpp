@@ -24,16 +24,23 @@ Refusal ended_link_refusal() {
 
 std::int64_t exempt_left_after(const Ledger& ledger, const Player& player, std::int64_t through) {
     constexpr std::int64_t page = 1000;
-    std::int64_t left = player.unacknowledged_exempt;
+    const std::int64_t left = player.unacknowledged_exempt;
     const bool are_all_exempt = left == player.last_sequence - player.settled();
     if (through == player.last_sequence || are_all_exempt)
         return std::min(left, player.last_sequence - through);
-    for (std::int64_t after = player.settled(); left > 0 && after < through; after += page) {
-        left -=
-            std::ranges::count(ledger.tables.read_signals(player.key, after, std::min(after + page, through)),
-                               true, &StoredSignal::is_exempt);
-    }
-    return left;
+
+    // Whichever side of the cursor is shorter is counted.
+    const auto count_exempt = [&](std::int64_t after, std::int64_t last) {
+        std::int64_t count = 0;
+        for (; count < left && after < last; after += page)
+            count += std::ranges::count(
+                ledger.tables.read_signals(player.key, after, std::min(after + page, last)), true,
+                &StoredSignal::is_exempt);
+        return count;
+    };
+    return player.last_sequence - through < through - player.settled()
+               ? count_exempt(through, player.last_sequence)
+               : left - count_exempt(player.settled(), through);
 }
 
 }  // namespace

@@ -12,11 +12,11 @@ bool lingers(std::int64_t since_ms, std::int64_t now_ms) {
 
 }  // namespace
 
-void Listeners::count(PlayerKey player, SignalForm form, int change) {
+void Listeners::count(PlayerKey player, std::optional<SignalForm> form, int change) {
     const std::scoped_lock lock(mutex_);
     Count& count = counts_[player];
-    (form == SignalForm::plain ? count.plain : count.with_values) += change;
-    if (count.plain + count.with_values == 0) counts_.erase(player);
+    (!form ? count.polls : form == SignalForm::plain ? count.plain : count.with_values) += change;
+    if (count.plain + count.with_values + count.polls == 0) counts_.erase(player);
 }
 
 Listeners::Count Listeners::of(PlayerKey player) const {

@@ -18,9 +18,12 @@ public:
     struct Count {
         int plain = 0;
         int with_values = 0;
+        /// These read their signals from the store.
+        int polls = 0;
     };
 
-    void count(PlayerKey player, SignalForm form, int change);
+    /// With no form, a poll.
+    void count(PlayerKey player, std::optional<SignalForm> form, int change);
     Count of(PlayerKey player) const;
 
     /// Has the player count as connected for a few seconds more, as between two long polls.

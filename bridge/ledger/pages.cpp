@@ -66,19 +66,11 @@ std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
     return lost;
 }
 
-Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit,
-               SignalForm form) {
+Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit) {
     Page page{.link = std::move(link)};
     const Player& player = page.link.player;
     if (after > player.last_sequence) throw Refusal(problems::cursor, {{"last", player.last_sequence}});
-    const auto signals =
-        signals_and_fillers(ledger, player, after, std::min(player.last_sequence, after + limit));
-    const auto sign_early = [&](const auto& pending) { ledger.tables.sign_early(pending); };
-    auto signal = signals.begin();
-    for (std::string& jws : ledger.signer().deliverables(player, signals, form, sign_early)) {
-        page.signals.push_back({signal->sequence, std::move(jws), signal->expires_at_ms.has_value()});
-        ++signal;
-    }
+    page.stored = signals_and_fillers(ledger, player, after, std::min(player.last_sequence, after + limit));
     return page;
 }
 
@@ -90,11 +82,11 @@ std::optional<Page> ReadPage::operator()(const Ledger& ledger) const {
     if (!makes_do && after <= player.last_sequence &&
         (lacks_broadcasts(ledger, player) || is_due_for_renewal(ledger, link.capability)))
         return std::nullopt;
-    return read_page(ledger, std::move(link), after, limit, form);
+    const bool is_too_long = std::min(limit, player.last_sequence - after) > length_max;
+    return read_page(ledger, std::move(link), after, is_too_long ? 0 : limit);
 }
 
-bool ReadPage::add_footprint(std::string_view tenant_id, Footprint& footprint) const {
-    footprint.tenant_ids.insert(tenant_id);
+bool ReadPage::add_footprint(std::string_view /*tenant_id*/, Footprint& footprint) const {
     footprint.capability_hashes.push_back(capability_hash);
     return true;
 }

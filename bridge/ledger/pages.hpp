@@ -3,7 +3,7 @@
 #include "reality/bridge/ledger/links.hpp"
 #include "reality/transport/wire/filler.hpp"
 
-// What a game reads: its signals from a cursor on, signed, with a filler wherever there is none to give.
+// What a game reads: its signals from a cursor on, with a filler wherever there is none to give.
 namespace reality::bridge {
 
 struct SignedSignal {
@@ -24,19 +24,21 @@ std::vector<std::int64_t> lost_sequences(Tables& tables, PlayerKey player,
 struct Page {
     PlayerLink link;
     /// Consecutive, from the cursor on.
+    std::vector<StoredSignal> stored;
+    /// The same, once they are signed.
     std::vector<SignedSignal> signals;
 };
 
 /// Refuses a cursor past the player's last sequence.
-Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit,
-               SignalForm form = SignalForm::plain);
+Page read_page(const Ledger& ledger, PlayerLink link, std::int64_t after, std::int64_t limit);
 
 /// The same from a capability. It gives nothing while `prepare` has work to do, which takes a write.
 struct ReadPage {
     std::string_view capability_hash;
     std::int64_t after = 0;
     std::int64_t limit = 0;
-    SignalForm form = SignalForm::plain;
+    /// A page that would be longer comes empty, with its link alone.
+    std::int64_t length_max = safe_integer_max;
     /// For a store that cannot be written: gives what is there, wherever that is safe.
     bool makes_do = false;
 
@@ -45,6 +47,13 @@ struct ReadPage {
 
     /// Learns the game's cursor after a restore, renews the link, and numbers a share of the broadcasts.
     void prepare(const Ledger& ledger) const;
+};
+
+struct PrepareAndReadPage : ReadPage {
+    std::optional<Page> operator()(const Ledger& ledger) const {
+        prepare(ledger);
+        return ReadPage::operator()(ledger);
+    }
 };
 
 }  // namespace reality::bridge

@@ -57,6 +57,7 @@ std::int64_t reset_player(const Ledger& ledger, Player player) {
     ledger.tables.update_player(player);
     ledger.tables.skip_to(player, player.reset_through);
     ledger.effects.signals.push_back({player.key, player.reset_through});
+    ledger.effects.reset_players.push_back(player.key);
     player.last_sequence = player.reset_through;
     number_retained_broadcasts(ledger, player);
     ledger.log("player.reset", {{"playerId", player.id}, {"sequence", player.reset_through}});

@@ -1,5 +1,6 @@
 #include "reality/bridge/ledger/proposals.hpp"
 
+#include "reality/bridge/ledger/footprints.hpp"
 #include "reality/bridge/ledger/history.hpp"
 
 namespace reality::bridge {
@@ -35,15 +36,16 @@ void Submit::operator()(const Ledger& ledger) const {
 
 bool Submit::add_footprint(std::string_view tenant_id, Footprint& footprint) const {
     for (const std::string& id : revocation_ids) footprint.revocation_ids.emplace(tenant_id, id);
-    footprint.tenant_ids.insert(tenant_id);
-    bool touches_schedule = false;
     for (const Submission& submission : submissions) {
         if (submission.refusal) continue;
         const Proposal& proposal = submission.proposal;
-        footprint.proposals.push_back({tenant_id, proposal.player_id, proposal.content.dedupe_key});
-        touches_schedule |= proposal.is_broadcast() || proposal.deliver_at_ms.has_value();
+        if (proposal.is_broadcast()) {
+            add_broadcasting(footprint, tenant_id);
+        } else {
+            footprint.proposals.push_back({tenant_id, proposal.player_id, proposal.content.dedupe_key});
+        }
     }
-    return !touches_schedule;
+    return true;
 }
 
 }  // namespace reality::bridge

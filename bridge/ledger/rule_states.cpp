@@ -13,7 +13,11 @@ constexpr std::int64_t orphan_life_ms = 30 * day_ms;
 }  // namespace
 
 std::string RuleStates::hash_of(const connectors::Scope& scope) const {
-    return ledger_.private_hash({"state", scope.owner, scope.name});
+    if (last_hash_.empty() || scope.owner != last_scope_.owner || scope.name != last_scope_.name) {
+        last_hash_ = ledger_.private_hash({"state", scope.owner, scope.name});
+        last_scope_ = scope;
+    }
+    return last_hash_;
 }
 
 std::string RuleStates::hash_of_member(std::string_view scope_hash, std::string_view member) const {

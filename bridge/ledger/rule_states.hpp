@@ -27,6 +27,9 @@ private:
     const Ledger& ledger_;
     mutable RuleStateTable table_;
     std::optional<PlayerKey> player_;
+    /// A scope is read and then written, so its hash is kept.
+    mutable connectors::Scope last_scope_;
+    mutable std::string last_hash_;
 };
 
 /// Looks at a bounded share of the tenant's states, and erases those that can no longer matter. Returns where

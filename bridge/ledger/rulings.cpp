@@ -100,10 +100,7 @@ private:
     void fire(const RuleSignal& signal, std::int64_t firings, Ruling& ruling) {
         ruling.outcome = EventOutcome::replied;
         for (std::int64_t firing = 0; firing < firings && !signal.name.empty(); ++firing) {
-            // The id may hold an address, and the key travels to the game.
-            const std::string place = signals_sent_++ == 0 ? "" : " " + std::to_string(signals_sent_);
-            const Acceptance acceptance =
-                signal.send(ledger_, sha256_hex(connector_ + place + ":" + arrival_.occurrence()));
+            const Acceptance acceptance = signal.send(ledger_, dedupe_key_of(arrival_, ++signals_sent_));
             if (firing > 0) continue;
             ruling.outcome = signal.outcome_of(acceptance);
             ruling.sequence = acceptance.sequence;
@@ -132,6 +129,11 @@ std::optional<Player> player_for(const Ledger& ledger, const Arrival& arrival, c
     const std::string name = connectors::named_recipient(rule, arrival.event);
     return rule.recipient == Recipient::linked ? player_of_sender(ledger, *arrival.connector, name)
                                                : ledger.player_called(name);
+}
+
+std::string dedupe_key_of(const Arrival& arrival, int number) {
+    const std::string place = number == 1 ? "" : " " + std::to_string(number);
+    return sha256_hex(arrival.connector->name + place + ":" + arrival.occurrence());
 }
 
 std::vector<Ruling> follow_rules(const Ledger& ledger, const Arrival& arrival) {

@@ -48,7 +48,7 @@ void release(const Ledger& ledger, const ScheduledSignal& due) {
     record_release(ledger, due);
     append_next(ledger, *player, due.signal, due.is_exempt);
     note_numbered(ledger, *player, due.signal, false);
-    if (due.is_exempt) ledger.tables.update_player(*player);
+    if (due.is_exempt) ledger.tables.record_exempt_count(*player);
     await_receipt(ledger, player->key, player->last_sequence, due.signal);
 }
 

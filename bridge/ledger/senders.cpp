@@ -91,7 +91,7 @@ private:
 
 std::string hash_of_sender(const Ledger& ledger, const connectors::Connector& connector,
                            std::string_view sender) {
-    return ledger.private_hash({"sender", connector.name, sender});
+    return ledger.private_hash({sender_hash_label, connector.name, sender});
 }
 
 std::optional<Player> player_of_sender(const Ledger& ledger, const connectors::Connector& connector,

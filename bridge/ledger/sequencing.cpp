@@ -12,13 +12,14 @@ namespace {
 Proposal read_proposal_members(const Field& body, Audience audience) {
     if (audience == Audience::everyone && body["playerId"])
         body["playerId"].fail("a broadcast goes to everyone; for one player use /v1/signals");
-    Proposal proposal{.player_id = audience == Audience::everyone ? "" : wire::read_ident(body["playerId"]),
-                      .content = {.name = wire::read_ident(body["signal"]),
-                                  .source = wire::read_ident(body["source"]),
-                                  .dedupe_key = body["dedupeKey"].string(1, dedupe_key_length_max)},
-                      .ttl_ms = body["ttlMs"].optional_integer(1),
-                      .deliver_at_ms = body["deliverAt"].optional_integer(0),
-                      .is_retained = audience == Audience::everyone && body["retain"].boolean_or(false)};
+    Proposal proposal{
+        .player_id = audience == Audience::everyone ? "" : wire::read_ident(body["playerId"]),
+        .content = SignalContent{.name = wire::read_ident(body["signal"]),
+                                 .source = wire::read_ident(body["source"]),
+                                 .dedupe_key = body["dedupeKey"].string(1, dedupe_key_length_max)},
+        .ttl_ms = body["ttlMs"].optional_integer(1),
+        .deliver_at_ms = body["deliverAt"].optional_integer(0),
+        .is_retained = audience == Audience::everyone && body["retain"].boolean_or(false)};
     if (const Field evidence = body["evidenceHash"])
         proposal.content.evidence_hash = wire::read_sha256_hex(evidence);
     // A connector's odd clock is no reason to lose its event.
@@ -125,18 +126,19 @@ Acceptance accept_for_player(const Ledger& ledger, const Proposal& proposal, con
     SignalContent signal = new_signal(ledger, proposal);
     append_next(ledger, player, signal, !proposal.is_direct());
     note_numbered(ledger, player, signal, false);
-    if (!proposal.is_direct()) ledger.tables.update_player(player);
+    if (!proposal.is_direct()) ledger.tables.record_exempt_count(player);
     return {
         .id = std::move(signal.id), .sequence = player.last_sequence, .expires_at_ms = signal.expires_at_ms};
 }
 
-Effects::NewSignal signed_for_listeners(const Ledger& ledger, const Player& player, StoredSignal& signal) {
+Effects::NewSignal signed_for_listeners(const Ledger& ledger, const Player& player,
+                                        const StoredSignal& signal) {
     Effects::NewSignal announced{
         .player = player.key, .sequence = signal.sequence, .expires = signal.expires_at_ms.has_value()};
     const Listeners::Count listeners = ledger.tenant.listeners.of(player.key);
     if (listeners.plain + listeners.with_values == 0 || ledger.has_expired(signal)) return announced;
     const auto sign = [&](SignalForm form) {
-        auto pending = ledger.signer().sign(player, signal, form);
+        auto pending = ledger.signer().sign_later(player, signal, form);
         ledger.tables.sign_early(pending);
         return pending;
     };

@@ -50,9 +50,9 @@ bool has_room_for_event(const Ledger& ledger, std::string_view connector, const 
 /// `quota_key`, unless that is empty. Only a direct proposal is refused for lack of room.
 Acceptance accept_proposal(const Ledger& ledger, const Proposal& proposal, const std::string& quota_key);
 
-/// Gives the signal the player's next sequence, in the store and in `player`. It is signed now if the player
-/// is listening, and otherwise when it is delivered, which is when the key and the version that count are
-/// known. After an exempt signal the caller must write the player.
+/// Gives the signal the player's next sequence, in the store and in `player`. It is signed during the commit
+/// if the player has a stream, and otherwise when it is delivered, which is when the key and the version that
+/// count are known. After an exempt signal the caller must write the player.
 void append_next(const Ledger& ledger, Player& player, const SignalContent& content, bool is_exempt);
 
 }  // namespace reality::bridge

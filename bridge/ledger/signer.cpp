@@ -1,7 +1,5 @@
 #include "reality/bridge/ledger/signer.hpp"
 
-#include "reality/codec/json/write.hpp"
-
 namespace reality::bridge {
 
 Signer::Signer(const config::Settings& settings, bool among_several_tenants, const Signer* replaced)
@@ -28,7 +26,6 @@ Signer::Signer(const config::Settings& settings, bool among_several_tenants, con
              replaced->binding_->audience != binding_->audience))
             use_second_kid();
     }
-    identity_ = sha256(compact_json(wire::keyring_json({keyring_.front()}))).substr(0, 16);
 }
 
 // A running game checks each signal against the binding of the keys that it fetched, and a shipped one
@@ -53,50 +50,26 @@ Signal Signer::payload(const Player& player, const StoredSignal& signal, SignalF
     return payload;
 }
 
-std::shared_ptr<PendingSignature> Signer::sign(const Player& player, StoredSignal& signal,
-                                               SignalForm form) const {
-    const Signal whole = payload(player, signal, form);
-    signal.pending_signature = std::make_shared<PendingSignature>(key_, signing_input(whole, kid_));
-    signal.signed_as = signed_as(player, whole);
-    return signal.pending_signature;
+std::shared_ptr<PendingSignature> Signer::sign_later(const Player& player, const StoredSignal& signal,
+                                                     SignalForm form) const {
+    return std::make_shared<PendingSignature>(
+        [key = key_, kid = kid_, whole = payload(player, signal, form)] {
+            std::string input = signing_input(whole, kid);
+            const std::string signature = key->sign(input);
+            return attach_signature(std::move(input), signature);
+        });
 }
 
 std::string Signer::deliverable(const Player& player, const StoredSignal& signal, SignalForm form) {
-    return std::move(deliverables(player, {&signal, 1}, form, [](const auto&) {}).front());
-}
-
-std::vector<std::string> Signer::deliverables(
-    const Player& player, std::span<const StoredSignal> signals, SignalForm form,
-    const std::function<void(const std::shared_ptr<PendingSignature>&)>& sign_early) {
-    std::vector<std::string> texts;
-    std::vector<std::pair<std::size_t, std::shared_ptr<PendingSignature>>> unsigned_ones;
-    for (const StoredSignal& signal : signals) {
-        const Signal whole = payload(player, signal, form);
-        std::string input = signing_input(whole, kid_);
-        const bool is_current = !signal.signature.empty() && signal.signed_as == signed_as(player, whole);
-        if (const std::string* signature =
-                is_current ? &signal.signature : signed_on_delivery_.find(sha256(input))) {
-            texts.push_back(attach_signature(std::move(input), *signature));
-            continue;
-        }
-        sign_early(unsigned_ones
-                       .emplace_back(texts.size(), std::make_shared<PendingSignature>(key_, std::move(input)))
-                       .second);
-        texts.emplace_back();
-    }
-    for (const auto& [place, pending] : unsigned_ones) {
-        const std::string& signature =
-            signed_on_delivery_.put(sha256(pending->message()), pending->signature());
-        texts[place] = attach_signature(pending->message(), signature);
-    }
-    return texts;
-}
-
-// Covers all of the signed bytes that can change after a signal is stored.
-std::int64_t Signer::signed_as(const Player& player, const Signal& payload) const {
-    std::string variable = binding_ ? player.origin.value_or("") : "";
-    if (!payload.values.empty()) variable += compact_json(payload.values);
-    return static_cast<std::int64_t>(short_hash(identity_, variable));
+    std::string input = signing_input(payload(player, signal, form), kid_);
+    const std::string digest = sha256(input);
+    std::unique_lock lock(mutex_);
+    if (const std::string* known = signed_on_delivery_.find(digest))
+        return attach_signature(std::move(input), *known);
+    lock.unlock();
+    std::string signature = key_->sign(input);
+    lock.lock();
+    return attach_signature(std::move(input), signed_on_delivery_.put(digest, std::move(signature)));
 }
 
 }  // namespace reality::bridge

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <span>
 
 #include "reality/bridge/ledger/listeners.hpp"
@@ -24,19 +25,14 @@ public:
     Signal payload(const Player& player, const StoredSignal& signal, SignalForm form) const;
     bool has_two_forms(const StoredSignal& signal) const { return declared_values_.contains(signal.name); }
 
-    /// Gives a new signal its pending signature, and returns that.
-    std::shared_ptr<PendingSignature> sign(const Player& player, StoredSignal& signal, SignalForm form) const;
-    /// The JWS of a stored signal, signed now if it has no signature under the present key and version.
-    /// For the store's thread only.
+    /// The JWS of a new signal, for any thread to make.
+    std::shared_ptr<PendingSignature> sign_later(const Player& player, const StoredSignal& signal,
+                                                 SignalForm form) const;
+    /// The JWS of a stored signal, under the present key and version. For any thread.
     std::string deliverable(const Player& player, const StoredSignal& signal, SignalForm form);
-    /// The same for several, with `sign_early` offered each signature that has to be made.
-    std::vector<std::string> deliverables(
-        const Player& player, std::span<const StoredSignal> signals, SignalForm form,
-        const std::function<void(const std::shared_ptr<PendingSignature>&)>& sign_early);
 
 private:
     void use_second_kid();
-    std::int64_t signed_as(const Player& player, const Signal& payload) const;
 
     std::string configured_kid_;
     std::string kid_;
@@ -44,8 +40,8 @@ private:
     wire::Keyring keyring_;
     /// Version 2 only. Audience and session are replaced by the player's.
     std::optional<SignalBinding> binding_;
-    std::string identity_;
     DeclaredValues declared_values_;
+    std::mutex mutex_;
     net::LruCache<std::string> signed_on_delivery_;
 };
 

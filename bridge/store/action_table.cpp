@@ -2,7 +2,8 @@
 
 #include "reality/bridge/store/catalogue.hpp"
 
-// On PostgreSQL a queue grows under its player's lock and shrinks under the store's, so it has one head.
+// On PostgreSQL a queue grows under the lock of its player, sender or account, and shrinks under the store's,
+// so it has one head.
 namespace reality::bridge {
 namespace {
 

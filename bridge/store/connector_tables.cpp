@@ -2,11 +2,9 @@
 
 #include "reality/bridge/store/catalogue.hpp"
 
-// On PostgreSQL whatever writes here holds the store's lock alone, so counting and then inserting is safe.
 namespace reality::bridge {
-namespace {
 
-SenderLink take_sender(Rows& row) {
+SenderLink ConnectorTables::take_sender(Rows& row) {
     return {.hash = row.take_string(),
             .id = row.take_string(),
             .player = row.take_integer(),
@@ -16,9 +14,8 @@ SenderLink take_sender(Rows& row) {
             .sealed_address = row.take_optional_string()};
 }
 
-}  // namespace
-
 std::optional<SenderLink> ConnectorTables::find_sender(std::string_view hash) {
+    if (fetched_ != nullptr && fetched_->senders.contains(hash)) return fetched_->senders.find(hash)->second;
     return sql_.query(table_named("senders").select(sql_.dialect(), "WHERE hash = $1"), Bytes{hash})
         .first(take_sender);
 }
@@ -37,11 +34,17 @@ void ConnectorTables::put_sender(const SenderLink& sender) {
                  bytes_or_null(sender.sealed_address));
 }
 
+void ConnectorTables::forget_sender(std::string_view hash) {
+    if (fetched_) fetched_->senders.erase(std::string(hash));
+}
+
 void ConnectorTables::erase_sender(std::string_view hash) {
+    forget_sender(hash);
     sql_.execute("DELETE FROM senders WHERE hash = $1", Bytes{hash});
 }
 
 void ConnectorTables::set_address(std::string_view hash, std::string_view sealed_address) {
+    forget_sender(hash);
     sql_.execute("UPDATE senders SET address = $2 WHERE hash = $1", Bytes{hash}, Bytes{sealed_address});
 }
 
@@ -55,6 +58,7 @@ std::vector<std::string> ConnectorTables::connectors_with_addresses(std::string_
 
 void ConnectorTables::erase_addresses(std::string_view tenant_id, std::string_view connector,
                                       std::int64_t through_ms) {
+    if (fetched_) fetched_->senders.clear();
     sql_.execute(R"sql(
         UPDATE senders SET address = NULL
         WHERE address IS NOT NULL AND connector = $2 AND coalesce(expires_at, $4) <= $3
@@ -63,15 +67,19 @@ void ConnectorTables::erase_addresses(std::string_view tenant_id, std::string_vi
 }
 
 std::optional<std::string> ConnectorTables::find_mark(std::string_view hash) {
+    if (fetched_ != nullptr && fetched_->marks.contains(hash)) return fetched_->marks.find(hash)->second;
     return sql_.text("SELECT value FROM marks WHERE hash = $1", Bytes{hash});
 }
 
 void ConnectorTables::add_mark(std::string_view tenant_id, std::string_view hash, std::string_view value,
                                std::int64_t now_ms) {
-    sql_.execute("INSERT INTO marks VALUES ($1, $2, $3, $4)", Bytes{hash}, Bytes{value}, now_ms, tenant_id);
+    static const Insertion insertion("marks", 4);
+    if (fetched_ != nullptr && fetched_->marks.contains(hash)) fetched_->marks.find(hash)->second = value;
+    sql_.insert(insertion, "", Bytes{hash}, Bytes{value}, now_ms, tenant_id);
 }
 
 void ConnectorTables::erase_mark(std::string_view hash) {
+    if (fetched_) fetched_->marks.erase(std::string(hash));
     sql_.execute("DELETE FROM marks WHERE hash = $1", Bytes{hash});
 }
 
@@ -82,6 +90,7 @@ std::optional<std::string> ConnectorTables::forget_marks(std::string_view tenant
         ORDER BY hash DESC LIMIT 1)sql",
                           Bytes{after_hash}, limit);
     if (last) {
+        if (fetched_) fetched_->marks.clear();
         sql_.execute("DELETE FROM marks WHERE hash > $1 AND hash <= $2 AND tenant_id = $3 AND at < $4",
                      Bytes{after_hash}, Bytes{*last}, tenant_id, before_ms);
     }

@@ -25,7 +25,15 @@ struct SenderLink {
 /// What connectors remember: senders, marks and checkpoints.
 class ConnectorTables {
 public:
-    explicit ConnectorTables(SqlConnection& sql) : sql_(sql) {}
+    /// By hash: rows that a transaction has fetched ahead, or knows to be absent.
+    struct Fetched {
+        std::map<std::string, std::optional<SenderLink>, std::less<>> senders;
+        std::map<std::string, std::optional<std::string>, std::less<>> marks;
+    };
+
+    ConnectorTables(SqlConnection& sql, Fetched* fetched) : sql_(sql), fetched_(fetched) {}
+
+    static SenderLink take_sender(Rows& row);
 
     std::optional<SenderLink> find_sender(std::string_view hash);
     /// Oldest first.
@@ -53,7 +61,10 @@ public:
     void put_checkpoint(std::string_view tenant_id, std::string_view connector, std::string_view json);
 
 private:
+    void forget_sender(std::string_view hash);
+
     SqlConnection& sql_;
+    Fetched* fetched_;
 };
 
 /// The secrets under which senders and marks are hashed. A tenant that was merged in keeps its old store's.

@@ -18,16 +18,16 @@ HistoryEntry take_history_entry(Rows& row) {
 }  // namespace
 
 void HistoryTable::add(const HistoryEntry& entry, std::int64_t entries_min) {
-    // PostgreSQL draws the number from a sequence, so that instances need not take turns.
-    const char* insert = sql_.dialect() == Dialect::postgres ? R"sql(
-        INSERT INTO history (tenant_id, connector, signal, at, kind, outcome, player_id)
-        VALUES ($1, $2, $3, $4, $5, $6, $7))sql"
-                                                             : R"sql(
-        INSERT INTO history (tenant_id, connector, signal, at, kind, outcome, player_id, number)
-        VALUES ($1, $2, $3, $4, $5, $6, $7,
-                coalesce((SELECT max(number) FROM history WHERE tenant_id = $1), 0) + 1))sql";
-    sql_.execute(insert, tenant_id_, entry.connector, entry.signal, entry.at_ms, RawText{entry.kind},
-                 entry.outcome, entry.player_id);
+    static const Insertion insertion = [] {
+        const std::string columns = "tenant_id, connector, signal, at, kind, outcome, player_id";
+        // PostgreSQL draws the number from a sequence, so that instances need not take turns.
+        Insertion both("history (" + columns + ")", 7);
+        both.of_one = "INSERT INTO history (" + columns + ", number) VALUES (" + placeholders(7) +
+                      ", coalesce((SELECT max(number) FROM history WHERE tenant_id = $1), 0) + 1)";
+        return both;
+    }();
+    sql_.insert(insertion, "", tenant_id_, entry.connector, entry.signal, entry.at_ms, RawText{entry.kind},
+                entry.outcome, entry.player_id);
 
     std::int64_t& room = room_[scoped_id(tenant_id_, entry.connector + "/" + entry.signal.value_or(""))];
     if (room-- > 0) return;

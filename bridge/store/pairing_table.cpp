@@ -30,7 +30,10 @@ void PairingTable::put(const PairingCode& pairing) {
 }
 
 void PairingTable::erase_expired(std::int64_t now_ms) {
-    sql_.execute("DELETE FROM pairings WHERE expires_at < $1", now_ms);
+    sql_.execute(sql_.dialect() == Dialect::sqlite ? "DELETE FROM pairings WHERE expires_at < $1" : R"sql(
+        DELETE FROM pairings
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM pairings WHERE expires_at < $1 FOR UPDATE SKIP LOCKED)))sql",
+                 now_ms);
 }
 
 std::int64_t PairingTable::count_pairing_codes(std::string_view tenant_id, std::int64_t now_ms) {

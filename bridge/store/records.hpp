@@ -10,8 +10,6 @@
 // What the store holds.
 namespace reality::bridge {
 
-class PendingSignature;
-
 /// The store's own number for a player. It is unique across tenants and never used again.
 using PlayerKey = std::int64_t;
 
@@ -85,11 +83,8 @@ struct StoredSignal : SignalContent {
     std::int64_t sequence = 0;
     /// See `Player::unacknowledged_exempt`.
     bool is_exempt = false;
-    /// Empty for a signal that is signed on delivery.
+    /// Only rows from 0.1.0 have these. Nothing reads them but the checksum.
     std::string signature;
-    /// Set instead of `signature` in a new signal. The store takes it from here as it writes the row.
-    std::shared_ptr<PendingSignature> pending_signature;
-    /// Stands for the key and the rest of the payload at signing. When they change, it is signed again.
     std::int64_t signed_as = 0;
 };
 

@@ -3,9 +3,8 @@
 #include "reality/bridge/store/catalogue.hpp"
 
 namespace reality::bridge {
-namespace {
 
-StoredState take_state(Rows& row) {
+StoredState RuleStateTable::take_state(Rows& row) {
     return {.scope = row.take_string(),
             .owner = row.take_string(),
             .player = row.take_optional_integer(),
@@ -17,32 +16,37 @@ StoredState take_state(Rows& row) {
             .orphaned_at_ms = row.take_optional_integer()};
 }
 
-}  // namespace
-
 std::string RuleStateTable::select(std::string_view clauses) const {
     return table_named("rule_states").select(sql_.dialect(), clauses);
 }
 
 std::optional<StoredState> RuleStateTable::find(std::string_view scope) {
+    if (fetched_ != nullptr && fetched_->contains(scope)) return fetched_->find(scope)->second;
     return sql_.query(select("WHERE tenant_id = $1 AND scope = $2"), tenant_id_, Bytes{scope})
         .first(take_state);
 }
 
 void RuleStateTable::put(const StoredState& state) {
-    static const std::string upsert = table_named("rule_states").insert_new() + R"sql(
+    static const Insertion upsert(
+        "rule_states (scope, owner, player, amount, at, detail, expires_at, due_at, orphaned_at, tenant_id)",
+        10, R"sql(
         ON CONFLICT (tenant_id, scope) DO UPDATE
-        SET player = $3, amount = $4, at = $5, detail = $6, expires_at = $7, due_at = $8, orphaned_at = $9)sql";
-    sql_.execute(upsert, Bytes{state.scope}, state.owner, state.player, state.amount, state.at_ms,
-                 RawText{state.detail}, state.expires_at_ms, state.due_at_ms, state.orphaned_at_ms,
-                 tenant_id_);
+        SET player = excluded.player, amount = excluded.amount, at = excluded.at, detail = excluded.detail,
+            expires_at = excluded.expires_at, due_at = excluded.due_at, orphaned_at = excluded.orphaned_at)sql");
+    if (fetched_ != nullptr && fetched_->contains(state.scope)) fetched_->at(state.scope) = state;
+    sql_.insert(upsert, state.scope, Bytes{state.scope}, state.owner, state.player, state.amount, state.at_ms,
+                RawText{state.detail}, state.expires_at_ms, state.due_at_ms, state.orphaned_at_ms,
+                tenant_id_);
 }
 
 void RuleStateTable::erase(std::string_view scope) {
+    if (fetched_) fetched_->erase(std::string(scope));
     sql_.execute("DELETE FROM rule_members WHERE tenant_id = $1 AND scope = $2", tenant_id_, Bytes{scope});
     sql_.execute("DELETE FROM rule_states WHERE tenant_id = $1 AND scope = $2", tenant_id_, Bytes{scope});
 }
 
 void RuleStateTable::erase_all_of(PlayerKey player) {
+    if (fetched_) fetched_->clear();
     sql_.execute(R"sql(
         DELETE FROM rule_members
         WHERE tenant_id = $1 AND scope IN (SELECT scope FROM rule_states WHERE player = $2))sql",

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "reality/bridge/store/records.hpp"
 #include "reality/bridge/store/sql.hpp"
 
@@ -34,7 +36,13 @@ struct StoredMember {
 /// One tenant's.
 class RuleStateTable {
 public:
-    RuleStateTable(SqlConnection& sql, std::string_view tenant_id) : sql_(sql), tenant_id_(tenant_id) {}
+    /// By scope: what a transaction has fetched ahead, or knows to be absent.
+    using Fetched = std::map<std::string, std::optional<StoredState>, std::less<>>;
+
+    RuleStateTable(SqlConnection& sql, std::string_view tenant_id, Fetched* fetched = nullptr)
+        : sql_(sql), tenant_id_(tenant_id), fetched_(fetched) {}
+
+    static StoredState take_state(Rows& row);
 
     std::optional<StoredState> find(std::string_view scope);
     void put(const StoredState& state);
@@ -62,6 +70,7 @@ private:
 
     SqlConnection& sql_;
     std::string_view tenant_id_;
+    Fetched* fetched_;
 };
 
 }  // namespace reality::bridge

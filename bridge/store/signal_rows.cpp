@@ -1,6 +1,6 @@
 #include "reality/bridge/store/signal_rows.hpp"
 
-#include "reality/bridge/store/signing.hpp"
+#include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/encoding.hpp"
@@ -62,12 +62,12 @@ ContentRow::ContentRow(const SignalContent& content) : values_json_(values_text(
               values_json_.empty() ? SqlValue(SqlType::raw_text) : RawText{values_json_}};
 }
 
-SignalRow::SignalRow(std::string_view hash_key, PlayerKey player, StoredSignal& signal) : ContentRow(signal) {
+SignalRow::SignalRow(std::string_view hash_key, PlayerKey player, const StoredSignal& signal)
+    : ContentRow(signal) {
     // `signals` holds the evidence as bytes, and the other tables as hex.
     constexpr std::size_t evidence_place = 7;
     if (signal.evidence_hash) evidence_ = from_hex(*signal.evidence_hash);
     values[evidence_place] = bytes_or_null(evidence_);
-    if (signal.pending_signature) signal.signature = signal.pending_signature->signature();
     values.insert(values.end(), {player, signal.sequence, signal.is_exempt, Bytes{signal.signature},
                                  signal.signed_as, signal_checksum(hash_key, player, signal, values_json_)});
 }

@@ -22,10 +22,10 @@ protected:
     std::string values_json_;
 };
 
-/// The content of a row of `signals`. It makes the signal's pending signature.
+/// The content of a row of `signals`.
 class SignalRow : public ContentRow {
 public:
-    SignalRow(std::string_view hash_key, PlayerKey player, StoredSignal& signal);
+    SignalRow(std::string_view hash_key, PlayerKey player, const StoredSignal& signal);
 
 private:
     std::optional<std::string> evidence_;

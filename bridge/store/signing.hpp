@@ -1,45 +1,54 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 
-#include "reality/codec/crypto/crypto.hpp"
-
-// Signing costs more than all else that the store's thread does for a signal. So a rule only says what is to
-// be signed, other cores start on it, and the row is written once the signature is there.
+// A signature costs more than all else that is done for a signal, and none is stored. So other cores make
+// them: for listeners while the commit syncs, and for a backlog while the store serves others.
 namespace reality::bridge {
 
+/// A signed text that whichever thread comes first makes.
 class PendingSignature {
 public:
-    PendingSignature(std::shared_ptr<const SigningKey> key, std::string message)
-        : key_(std::move(key)), message_(std::move(message)) {}
+    explicit PendingSignature(std::function<std::string()> make) : make_(std::move(make)) {}
 
-    const std::string& message() const { return message_; }
-    /// For the store's thread, or after the commit. It never waits for another thread: Ed25519 gives the same
-    /// bytes each time, so signing twice is harmless.
-    const std::string& signature();
-    /// For any other thread. Does nothing once someone has begun.
+    /// For any thread. Does nothing once another has begun.
     void make_early();
+    /// For the loop. It never waits for another thread: Ed25519 gives the same bytes each time, so signing
+    /// twice is harmless.
+    std::string take();
 
 private:
-    enum class State { open, begun, made_early };
+    enum class State { open, begun, made };
 
-    std::shared_ptr<const SigningKey> key_;
-    std::string message_;
-    std::string signature_;
-    std::string early_signature_;
+    std::function<std::string()> make_;
+    std::string made_;
     std::atomic<State> state_ = State::open;
 };
 
-/// Threads that make signatures early. They start with the first burst, and a lone signal never wakes them.
+std::int64_t signing_cores();
+
+/// Up to one thread for each core. They start as they are needed.
 class SigningPool {
 public:
     SigningPool();
     ~SigningPool();
 
+    /// For a signature of the commit under way. These go before all else.
     void offer(std::shared_ptr<PendingSignature> pending);
-    /// Drops what is left, once the store's thread has no more use for it.
-    void clear();
+    /// Has the threads start on what was offered, as the store's thread is about to wait for the disk.
+    void wake();
+    /// Makes on this thread whatever was offered and is not begun.
+    void finish();
+
+    /// Calls `sign` with each number below `count`, and then `done`, on the pool's threads. The job with the
+    /// least left to do goes first.
+    void run(std::size_t count, std::function<void(std::size_t)> sign, std::function<void()> done);
+    /// Waits for the calls under way, and makes no more.
+    void stop();
 
 private:
     struct Queue;

@@ -24,6 +24,10 @@ std::vector<std::string> Rows::strings() {
     return all([](Rows& row) { return row.take_string(); });
 }
 
+Insertion::Insertion(const std::string& into, std::size_t columns, const std::string& tail)
+    : of_one("INSERT INTO " + into + " VALUES (" + placeholders(columns) + ") " + tail),
+      of_many("INSERT INTO " + into + " SELECT " + placeholders(columns, "unnest") + " " + tail) {}
+
 std::string placeholders(std::size_t count, std::string_view function) {
     std::string list;
     for (std::size_t number = 1; number <= count; ++number)

@@ -116,6 +116,15 @@ private:
     int column_ = 0;
 };
 
+/// One insertion in two forms: for a row of arguments, and for PostgreSQL with an array for each.
+struct Insertion {
+    /// `tail` follows the values, and may refer to `excluded`.
+    Insertion(const std::string& into, std::size_t columns, const std::string& tail = "");
+
+    std::string of_one;
+    std::string of_many;
+};
+
 /// Statements name their arguments `$1`, `$2`… and stay prepared, so data never enters their text. Failures
 /// throw `StorageError`.
 class SqlConnection {
@@ -129,6 +138,12 @@ public:
     virtual Rows query_with(std::string_view sql, std::span<const SqlValue> arguments) = 0;
     /// PostgreSQL only queues it, and a later call throws its failure.
     virtual void execute_with(std::string_view sql, std::span<const SqlValue> arguments) = 0;
+    /// PostgreSQL gathers rows until some other statement comes. Two with the same `key` are never sent
+    /// together.
+    virtual void insert_with(const Insertion& insertion, std::span<const SqlValue> row,
+                             std::string_view /*key*/) {
+        execute_with(insertion.of_one, row);
+    }
     /// Several statements that take no argument.
     virtual void run_script(const std::string& sql) = 0;
 
@@ -142,6 +157,10 @@ public:
         execute_with(sql, values_of(arguments...));
     }
 
+    template <typename... Arguments>
+    void insert(const Insertion& insertion, std::string_view key, const Arguments&... row) {
+        insert_with(insertion, values_of(row...), key);
+    }
     /// The first column of the first row; 0 when it is null or there is none.
     template <typename... Arguments>
     std::int64_t integer(std::string_view sql, const Arguments&... arguments) {

@@ -59,6 +59,7 @@ void Store::stop() {
     queue_->changed.notify_one();
     queue_->overflowing.notify_one();
     queue_->workers.clear();
+    queue_->signing_pool.stop();
 }
 
 void Store::flush() {
@@ -83,6 +84,19 @@ void Store::submit(Job& job) {
     const bool has_overflow = queue_->has_overflow();
     lock.unlock();
     (has_overflow ? queue_->overflowing : queue_->changed).notify_one();
+}
+
+void Store::submit(const Signing& signing, std::coroutine_handle<> caller) {
+    ++jobs_in_flight_;
+    const auto done = [this, caller] {
+        loop_.post([this, caller] {
+            --jobs_in_flight_;
+            caller.resume();
+        });
+    };
+    if (database_->signing_pool_) return queue_->signing_pool.run(signing.count, signing.sign, done);
+    for (std::size_t number = 0; number < signing.count; ++number) signing.sign(number);
+    done();
 }
 
 void Store::work() {
@@ -130,6 +144,13 @@ Footprint Store::footprint_of(const std::vector<Job*>& jobs) const {
     return footprint;
 }
 
+void Store::look_ahead(Database& database, const std::vector<Job*>& jobs) const {
+    if (!is_shared()) return;
+    Lookups lookups;
+    for (const Job* job : jobs) job->look_ahead(database, lookups);
+    database.expect(lookups);
+}
+
 void Store::run_reads(std::vector<Job*> jobs) {
     if (jobs.empty()) return;
     const std::lock_guard turn(queue_->turn);
@@ -146,7 +167,6 @@ void Store::run_reads(std::vector<Job*> jobs) {
         }
     }
     database_->end_reads();
-    queue_->signing_pool.clear();
     resume_on_loop(std::move(jobs));
 }
 
@@ -156,6 +176,7 @@ void Store::run_writes(Database& database, std::vector<Job*> jobs) {
     Job* running = nullptr;
     try {
         database.begin_within(footprint_of(jobs));
+        look_ahead(database, jobs);
         turn.lock();
         for (Job* job : jobs) {
             running = job;
@@ -167,7 +188,9 @@ void Store::run_writes(Database& database, std::vector<Job*> jobs) {
         }
         running = nullptr;
         turn.unlock();
+        if (database.signing_pool_) queue_->signing_pool.wake();
         database.commit();
+        queue_->signing_pool.finish();
         turn.lock();
     } catch (const std::exception& error) {
         database.rollback();
@@ -177,7 +200,6 @@ void Store::run_writes(Database& database, std::vector<Job*> jobs) {
         if (running) running->failure = std::current_exception();
     }
     database.undo_.clear();
-    queue_->signing_pool.clear();
     resume_on_loop(std::move(jobs));
 }
 

@@ -11,7 +11,8 @@
 namespace reality::bridge {
 
 /// An operation that can say beforehand all that it looks up. It returns false when it may change more than
-/// its players. Only a shared store asks.
+/// what that names. With `look_ahead` it says what else it will read, once its players are known. Only a
+/// shared store asks.
 template <typename Operation>
 concept HasFootprint = requires(const Operation& operation, Footprint& footprint) {
     operation.add_footprint(footprint);
@@ -34,6 +35,8 @@ class Store {
         virtual ~Job() = default;
         virtual void run(Tables& tables) = 0;
         virtual bool add_footprint(Footprint& footprint) const = 0;
+
+        virtual void look_ahead(Tables& tables, Lookups& lookups) const = 0;
 
         bool writes = false;
         bool has_footprint = false;
@@ -75,6 +78,10 @@ class Store {
             if constexpr (HasFootprint<Operation>) return operation_.add_footprint(footprint);
             return false;
         }
+        void look_ahead(Tables& tables, Lookups& lookups) const override {
+            if constexpr (requires { operation_.look_ahead(tables, lookups); })
+                operation_.look_ahead(tables, lookups);
+        }
 
         Store& store_;
         Operation operation_;
@@ -109,6 +116,17 @@ public:
         return {*this, std::move(operation), true};
     }
 
+    struct [[nodiscard]] Signing : std::suspend_always {
+        Store& store;
+        std::size_t count;
+        const std::function<void(std::size_t)>& sign;
+        void await_suspend(std::coroutine_handle<> caller) const { store.submit(*this, caller); }
+    };
+    /// Awaiting it calls `each` with every number below `count`, on all cores.
+    Signing sign(std::size_t count, const std::function<void(std::size_t)>& each) {
+        return {{}, *this, count, each};
+    }
+
     std::string_view kind() const { return database_->kind(); }
     /// True when other instances may write to it too.
     bool is_shared() const { return database_->cluster() != nullptr; }
@@ -121,6 +139,8 @@ private:
     struct Queue;
 
     void submit(Job& job);
+    void submit(const Signing& signing, std::coroutine_handle<> caller);
+    void look_ahead(Database& database, const std::vector<Job*>& jobs) const;
     void work();
     void work_on_overflow(Database& database);
     Footprint footprint_of(const std::vector<Job*>& jobs) const;

@@ -6,6 +6,15 @@
 
 namespace reality::bridge {
 
+std::string Tables::private_hash(std::string_view tenant_id, std::initializer_list<std::string_view> parts) {
+    std::string text(tenant_id);
+    text.reserve(256);
+    for (const std::string_view part : parts)
+        text.append("/").append(std::to_string(part.size())).append(":").append(part);
+    const std::string& key = hashing_key(tenant_id);
+    return hashers_.try_emplace(key, key).first->second.of(text).substr(0, 20);
+}
+
 Player Tables::take_player(Rows& row) {
     return {.key = row.take_integer(),
             .tenant_id = row.take_string(),

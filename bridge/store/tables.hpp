@@ -9,6 +9,7 @@
 #include "reality/bridge/store/connection_table.hpp"
 #include "reality/bridge/store/connector_tables.hpp"
 #include "reality/bridge/store/ending_table.hpp"
+#include "reality/bridge/store/footprint.hpp"
 #include "reality/bridge/store/history_table.hpp"
 #include "reality/bridge/store/listing_tables.hpp"
 #include "reality/bridge/store/open_signal_table.hpp"
@@ -18,29 +19,9 @@
 #include "reality/bridge/store/schedule_table.hpp"
 #include "reality/bridge/store/signing.hpp"
 #include "reality/bridge/store/tally_table.hpp"
+#include "reality/codec/crypto/crypto.hpp"
 
 namespace reality::bridge {
-
-/// What operations will look up, said beforehand, so that a store across a network fetches it all at once.
-struct Footprint {
-    struct Proposal {
-        std::string_view tenant_id;
-        std::string_view player_id;
-        std::string_view dedupe_key;
-    };
-
-    /// Whose last broadcast is asked for.
-    std::set<std::string_view> tenant_ids;
-    std::vector<Proposal> proposals;
-    std::vector<std::string_view> capability_hashes;
-    /// Each with its tenant.
-    std::set<std::pair<std::string_view, std::string_view>> revocation_ids;
-    /// The operations change nothing but what belongs to the players whom these lead to. Other instances
-    /// may then write to other players meanwhile.
-    bool is_complete = false;
-};
-
-using DedupeKeys = std::vector<std::pair<PlayerKey, std::string_view>>;
 
 /// The store's content, as one operation sees it. Calls block, and any may throw `StorageError`.
 ///
@@ -53,12 +34,12 @@ public:
     virtual SqlConnection& sql() = 0;
 
     PairingTable pairings() { return PairingTable(sql()); }
-    ConnectorTables connectors() { return ConnectorTables(sql()); }
+    ConnectorTables connectors() { return ConnectorTables(sql(), fetched_connector_rows()); }
     ListingTables listings() { return ListingTables(sql()); }
     EndingTable endings() { return EndingTable(sql()); }
     BroadcastTable broadcasts() { return BroadcastTable(sql()); }
     TallyTable tallies() { return TallyTable(sql()); }
-    RuleStateTable rule_states(std::string_view tenant_id) { return {sql(), tenant_id}; }
+    RuleStateTable rule_states(std::string_view tenant_id) { return {sql(), tenant_id, fetched_states()}; }
     OpenSignalTable open_signals(std::string_view tenant_id) { return {sql(), tenant_id}; }
     ActionTable actions(std::string_view tenant_id) { return {sql(), tenant_id}; }
     ConnectionTable connections(std::string_view tenant_id) { return {sql(), tenant_id}; }
@@ -69,10 +50,12 @@ public:
     virtual ClusterTables* cluster() { return nullptr; }
     /// The secret under which the tenant's senders and event ids are hashed.
     virtual const std::string& hashing_key(std::string_view tenant_id) = 0;
+    /// Stands for the parts within the tenant, under that secret.
+    std::string private_hash(std::string_view tenant_id, std::initializer_list<std::string_view> parts);
 
     virtual std::optional<Player> find_player(std::string_view tenant_id, std::string_view id);
     virtual std::optional<Player> find_player(PlayerKey key);
-    std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name);
+    virtual std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name);
     /// The player, of any tenant, with the next higher key.
     std::optional<Player> player_after(PlayerKey key);
     /// A tenant's players above that key, ascending.
@@ -88,6 +71,8 @@ public:
     virtual void update_player(const Player& player);
     /// Writes what is acknowledged, and when the capability that said so now expires.
     virtual void record_acknowledgement(const Player& player, const Capability& renewed);
+    /// Writes `unacknowledged_exempt`, straight after a signal was appended.
+    virtual void record_exempt_count(const Player& player) { update_player(player); }
     /// Erases all that is known of the player.
     virtual void erase_player(const Player& player);
 
@@ -108,8 +93,8 @@ public:
     /// Only its id and sequence can be relied on. They outlive pruning.
     virtual std::optional<StoredSignal> find_signal(PlayerKey player, std::string_view dedupe_key) = 0;
     /// These say what is about to be looked up, so that a store across a network fetches it at once.
-    virtual void expect_players(std::span<const PlayerKey>) {}
     virtual void expect_keys(const DedupeKeys&) {}
+    virtual void expect(const Lookups&) {}
     /// The signal's sequence must be the player's last plus one.
     virtual void append_signal(const Player& player, StoredSignal signal) = 0;
     /// The signals above `after` up to and including `through`, ascending. A damaged one is left out.
@@ -131,16 +116,21 @@ public:
     /// For state outside the store that must not outlive a failed commit.
     void on_rollback(std::function<void()> undo) { undo_.push_back(std::move(undo)); }
 
-    /// Lets other cores start on a signature that this operation, or its commit, will need.
+    /// Lets other cores start on a signature that is needed after the commit.
     void sign_early(const std::shared_ptr<PendingSignature>& pending) {
         if (signing_pool_) signing_pool_->offer(pending);
     }
 
-protected:
     static Player take_player(Rows& row);
     static Capability take_capability(Rows& row);
     std::string select_players(std::string_view clauses);
     std::string select_capabilities(std::string_view clauses);
+
+protected:
+    /// Null for a store that fetches nothing ahead.
+    virtual ConnectorTables::Fetched* fetched_connector_rows() { return nullptr; }
+    virtual RuleStateTable::Fetched* fetched_states() { return nullptr; }
+
     /// Joins it with the gaps that it touches.
     void add_gap(PlayerKey player, Gap gap);
 
@@ -151,6 +141,7 @@ private:
 
     SigningPool* signing_pool_ = nullptr;
     HistoryTable::Room history_room_;
+    std::map<std::string, Hmac> hashers_;
     std::vector<std::function<void()>> undo_;
 };
 

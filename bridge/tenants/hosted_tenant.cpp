@@ -1,5 +1,7 @@
 #include "reality/bridge/tenants/hosted_tenant.hpp"
 
+#include "reality/codec/text/ascii.hpp"
+
 namespace reality::bridge {
 
 TenantSetup read_tenant(const config::Directory& directory, connectors::Needs needs) {
@@ -32,6 +34,7 @@ void HostedTenant::reload() {
     size_buckets();
     tokens_.clear();
     long_tokens_.clear();
+    decisions_.clear();
     scheduler.wake_at(0);
     scheduler.review_outbox();
 }
@@ -55,6 +58,19 @@ std::optional<ConnectorToken> HostedTenant::verified_token(std::string_view text
         }
     }
     return std::nullopt;
+}
+
+bool HostedTenant::may_propose(const ConnectorToken& token, const TokenContext& context,
+                               const ProposalRequest& request) {
+    if (!token.treats_players_alike()) return token.may_propose(context, request);
+    std::string key = join(token.revocation_ids(), " ");
+    for (const std::string_view part : {context.audience, request.source, request.signal})
+        key.append(" ").append(part);
+    const std::int64_t second = context.now_ms / 1000;
+    const auto* decided = decisions_.find(key);
+    if (decided == nullptr || decided->first != second)
+        decided = &decisions_.put(key, {second, token.may_propose(context, request)});
+    return decided->second;
 }
 
 std::string HostedTenant::mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const {

@@ -43,6 +43,10 @@ struct HostedTenant : Tenant {
 
     /// Nothing unless the token is whole and signed under this tenant's root.
     std::optional<ConnectorToken> verified_token(std::string_view text);
+    /// The token's own answer. Datalog tells the time in seconds, so one that treats players alike is asked
+    /// once a second.
+    bool may_propose(const ConnectorToken& token, const TokenContext& context,
+                     const ProposalRequest& request);
     /// A token for a source that this daemon runs. It is worthless once the daemon has gone.
     std::string mint_source_token(const std::string& connector, std::int64_t expires_at_ms) const;
 
@@ -64,6 +68,8 @@ private:
     /// Lives in memory only, so that the daemon never needs `root.key`.
     SigningKey own_root_ = SigningKey::generate();
     net::LruCache<ConnectorToken> tokens_{512};
+    /// By token and signal: the second, and what was decided in it.
+    net::LruCache<std::pair<std::int64_t, bool>> decisions_{512};
     /// A holder can make tokens that are large once decoded, so few of those are kept.
     net::LruCache<ConnectorToken> long_tokens_{8};
 };

@@ -128,6 +128,22 @@ std::vector<std::string> texts_of(const biscuit::Block& block, std::string_view 
     return texts;
 }
 
+bool is_for_any_player(const biscuit::Block& authority) {
+    return std::ranges::any_of(authority.facts, [](const Predicate& fact) {
+        return fact.name == "any_player" && fact.terms.size() == 1 &&
+               fact.terms[0].type == Term::boolean(true).type && fact.terms[0].number == 1;
+    });
+}
+
+bool asks_for_player(const biscuit::Block& block) {
+    const auto asks = [](const Query& query) {
+        return std::ranges::count(query.body, "request_player", &Predicate::name) > 0;
+    };
+    return std::ranges::any_of(block.rules, asks, &biscuit::Rule::query) ||
+           std::ranges::any_of(block.checks,
+                               [&](const Check& check) { return std::ranges::any_of(check.queries, asks); });
+}
+
 void require_usable(const Grant& grant) {
     if (date_at(grant.expires_at_ms).number == 0) throw Error("the token needs an expiry");
     if (grant.is_panel && (grant.signals.empty() || !grant.players || grant.players->empty()))
@@ -172,16 +188,19 @@ struct ConnectorToken::Content {
     std::optional<std::int64_t> expires_at_ms;
     /// As granted. A holder's checks may leave fewer players.
     PanelRights panel;
+    bool treats_players_alike;
 };
 
 ConnectorToken ConnectorToken::verify(std::string_view text, std::string_view root_public_key) {
     auto token = biscuit::verify(text, {biscuit::Algorithm::ed25519, std::string(root_public_key)});
     const auto expires_at_ms = earliest_expiry(token.blocks);
+    const bool is_alike =
+        is_for_any_player(token.blocks.front()) && std::ranges::none_of(token.blocks, asks_for_player);
     PanelRights panel{texts_of(token.blocks.front(), "panel_player"),
                       texts_of(token.blocks.front(), "panel_signal")};
-    return ConnectorToken(std::make_shared<const Content>(Content{biscuit::Program(std::move(token.blocks)),
-                                                                  std::move(token.revocation_ids),
-                                                                  expires_at_ms, std::move(panel)}));
+    return ConnectorToken(std::make_shared<const Content>(
+        Content{biscuit::Program(std::move(token.blocks)), std::move(token.revocation_ids), expires_at_ms,
+                std::move(panel), is_alike}));
 }
 
 const std::vector<std::string>& ConnectorToken::revocation_ids() const {
@@ -225,6 +244,10 @@ PanelRights ConnectorToken::panel_rights(const TokenContext& context) const {
         return !is_allowed(content_->program, policy, context, string_fact("request_player", player));
     });
     return rights;
+}
+
+bool ConnectorToken::treats_players_alike() const {
+    return content_->treats_players_alike;
 }
 
 bool ConnectorToken::is_panel() const {

@@ -91,6 +91,8 @@ public:
     /// No player is left of one that has expired, or is no panel's.
     PanelRights panel_rights(const TokenContext& context) const;
     bool is_panel() const;
+    /// It is for any player, and none of its rules or checks asks which.
+    bool treats_players_alike() const;
 
 private:
     struct Content;

@@ -1,5 +1,7 @@
 #include "reality/codec/crypto/crypto.hpp"
 
+#include <cstring>
+
 #include <sodium.h>
 
 #include "reality/codec/error.hpp"
@@ -34,9 +36,20 @@ std::string sha256_hex(std::string_view bytes) {
 }
 
 std::string hmac_sha256(std::string_view key, std::string_view bytes) {
+    return Hmac(key).of(bytes);
+}
+
+Hmac::Hmac(std::string_view key) {
     crypto_auth_hmacsha256_state state;
-    std::string mac(crypto_auth_hmacsha256_BYTES, '\0');
+    static_assert(sizeof state <= sizeof keyed_state_);
     crypto_auth_hmacsha256_init(&state, input(key), key.size());
+    std::memcpy(keyed_state_.data(), &state, sizeof state);
+}
+
+std::string Hmac::of(std::string_view bytes) const {
+    crypto_auth_hmacsha256_state state;
+    std::memcpy(&state, keyed_state_.data(), sizeof state);
+    std::string mac(crypto_auth_hmacsha256_BYTES, '\0');
     crypto_auth_hmacsha256_update(&state, input(bytes), bytes.size());
     crypto_auth_hmacsha256_final(&state, output(mac));
     return mac;

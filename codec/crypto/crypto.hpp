@@ -13,6 +13,16 @@ std::string sha256(std::string_view bytes);
 std::string sha256_hex(std::string_view bytes);
 std::string hmac_sha256(std::string_view key, std::string_view bytes);
 
+/// The same for many texts under one key, at half the cost for a short one.
+class Hmac {
+public:
+    explicit Hmac(std::string_view key);
+    std::string of(std::string_view bytes) const;
+
+private:
+    alignas(8) std::array<unsigned char, 208> keyed_state_{};
+};
+
 /// SipHash-2-4 under a 16-byte key: for tables that outsiders must not be able to crowd.
 std::uint64_t short_hash(std::string_view key, std::string_view bytes);
 

@@ -61,6 +61,17 @@ std::u32string decomposed(char32_t code_point) {
     return {parts.begin(), parts.begin() + std::max<utf8proc_ssize_t>(count, 0)};
 }
 
+// Most text is ASCII, which needs no tables.
+bool is_ascii(char byte) {
+    return static_cast<unsigned char>(byte) < 0x80;
+}
+
+char take_lower_ascii(std::string_view& text) {
+    const char c = text.front();
+    text.remove_prefix(1);
+    return is_letter(c) ? static_cast<char>(c | 0x20) : c;
+}
+
 void end_word(std::string& words) {
     if (!words.empty() && words.back() != ' ') words += ' ';
 }
@@ -90,16 +101,26 @@ void add_folded(std::string& words, char32_t code_point) {
 std::string fold_words(std::string_view text) {
     std::string words;
     for (text = text.substr(0, worded_bytes_max); !text.empty();) {
-        for (const char32_t c : decomposed(take_code_point(text))) add_folded(words, c);
+        if (!is_ascii(text.front())) {
+            for (const char32_t c : decomposed(take_code_point(text))) add_folded(words, c);
+        } else if (const char c = take_lower_ascii(text); is_letter(c) || is_digit(c)) {
+            words += c;
+        } else {
+            end_word(words);
+        }
     }
     if (words.ends_with(' ')) words.pop_back();
-    return to_nfc(words);
+    return std::ranges::all_of(words, is_ascii) ? words : to_nfc(words);
 }
 
 std::string command_word(std::string_view text) {
     std::string word;
     for (text = trim(text).substr(0, 8 * command_length_max); !text.empty();) {
-        for (const char32_t c : decomposed(take_code_point(text))) append_utf8(word, c);
+        if (is_ascii(text.front())) {
+            word += take_lower_ascii(text);
+        } else {
+            for (const char32_t c : decomposed(take_code_point(text))) append_utf8(word, c);
+        }
     }
     word.erase(0, word.find_first_not_of(' '));
     word.resize(std::min(word.size(), word.find_first_of(" \t\r\n")));

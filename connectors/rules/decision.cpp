@@ -186,6 +186,18 @@ Decision decide_victory(const Rule& rule, const Occasion& occasion, const StateV
     return Decider(rule, occasion, state).decide_victory();
 }
 
+std::vector<Scope> scopes_of(const Rule& rule, const Occasion& occasion) {
+    std::vector<Scope> scopes;
+    const auto add = [&](const std::string& part, Per per) {
+        scopes.push_back(scope_of(state_owner(occasion.connector, rule), part, per, occasion));
+    };
+    if (rule.limit) add("limit", rule.limit->per);
+    if (rule.cooldown) add("cooldown", rule.cooldown->per);
+    if (rule.goal) add(way_of_counting(*rule.goal), rule.goal->per);
+    if (rule.vote) scopes.push_back(scope_of_vote(*rule.vote, occasion));
+    return scopes;
+}
+
 Scope scope_of_vote(const Vote& vote, const Occasion& occasion) {
     return scope_of(state_owner(vote), "vote", vote.per, occasion);
 }

@@ -71,6 +71,8 @@ Decision decide(const Rule& rule, const Occasion& occasion, const StateView& sta
 /// What the limit and the cooldown of a rule make of its having won a vote.
 Decision decide_victory(const Rule& rule, const Occasion& occasion, const StateView& state);
 
+/// All that `decide` may read or change.
+std::vector<Scope> scopes_of(const Rule& rule, const Occasion& occasion);
 Scope scope_of_vote(const Vote& vote, const Occasion& occasion);
 
 /// The member of a vote whose detail is the prize of that option. A ballot's detail names its option.

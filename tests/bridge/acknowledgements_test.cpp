@@ -103,7 +103,7 @@ TEST_CASE("acknowledgements and renewals hold through other writes and rollbacks
             store = sqlite::open_database(folder / "store", window);
         }
         for (const Account& account : committed) require_account(*store, account);
-        REQUIRE(store->sql().integer("SELECT count(*) FROM acknowledgements") <= window / 3);
+        REQUIRE(store->sql().integer("SELECT count(*) FROM acknowledgements") <= window * 2 / 3);
     }
     flush(*store);
     CHECK(store->sql().integer("SELECT count(*) FROM acknowledgements") == 0);

@@ -60,10 +60,11 @@ struct Books {
     std::vector<Verification> delivered_to(const Player& player) {
         const Expectation expected{.game_id = "game", .player_id = player.id, .signals = {"bell"}};
         std::vector<Verification> delivered;
-        for (const SignedSignal& signal :
-             read_page(ledger(), {.player = ledger().known_player(player.id)}, 0, 1000).signals) {
+        for (const StoredSignal& signal :
+             read_page(ledger(), {.player = ledger().known_player(player.id)}, 0, 1000).stored) {
             delivered.push_back(
-                verify_signal(signal.jws, {tenant.profile->signer.keyring().front()}, expected, 0));
+                verify_signal(tenant.profile->signer.deliverable(player, signal, SignalForm::plain),
+                              {tenant.profile->signer.keyring().front()}, expected, 0));
         }
         return delivered;
     }

@@ -24,7 +24,7 @@ using namespace net;
 namespace {
 
 // Small enough that a few commits flush the index, checkpoint, and start the WAL again.
-constexpr std::int64_t small_index_window = 4;
+constexpr std::int64_t small_index_window = 3;
 constexpr int commits_per_trial = 4;
 constexpr int proposals_per_commit = 3;
 

@@ -60,6 +60,7 @@ public:
     void record_acknowledgement(const bridge::Player& player, const bridge::Capability& renewed) override {
         real_->record_acknowledgement(player, renewed);
     }
+    void record_exempt_count(const bridge::Player& player) override { real_->record_exempt_count(player); }
     void erase_player(const bridge::Player& player) override { real_->erase_player(player); }
     std::optional<bridge::Capability> find_capability(std::string_view hash) override {
         return real_->find_capability(hash);

@@ -236,6 +236,8 @@ void Connection::close() noexcept {
     statements_.clear();
     expected_.clear();
     answers_.clear();
+    gathered_.clear();
+    gathered_keys_.clear();
 }
 
 const std::string& Connection::prepared(std::string_view sql, std::span<const SqlValue> arguments) {
@@ -250,6 +252,7 @@ const std::string& Connection::prepared(std::string_view sql, std::span<const Sq
 
 void Connection::send(std::string_view sql, std::span<const SqlValue> arguments, Expected expected) {
     if (!is_open()) fail("the connection was lost");
+    send_gathered();
     std::vector<std::string> encoded;
     encoded.reserve(arguments.size());  // `values` points into it.
     std::vector<const char*> values;
@@ -275,6 +278,20 @@ void Connection::execute_with(std::string_view sql, std::span<const SqlValue> ar
     send(sql, arguments, Expected::nothing);
 }
 
+void Connection::insert_with(const Insertion& insertion, std::span<const SqlValue> row,
+                             std::string_view key) {
+    if (!is_open()) fail("the connection was lost");
+    if (gathered_keys_.contains(key) || gathered_[&insertion].size() >= queued_statements_max)
+        send_gathered();
+    if (!key.empty()) gathered_keys_.emplace(key);
+    gathered_[&insertion].add(row);
+}
+
+void Connection::send_gathered() {
+    gathered_keys_.clear();
+    for (auto& [insertion, rows] : std::exchange(gathered_, {})) rows.insert(*this, insertion->of_many);
+}
+
 Rows Connection::answer() {
     if (answers_.empty()) settle();
     Rows rows = std::move(answers_.at(0));
@@ -284,6 +301,7 @@ Rows Connection::answer() {
 
 void Connection::dispatch() {
     if (!is_open()) fail("the connection was lost");
+    send_gathered();
     if (expected_.empty() || expected_.back() == Expected::end_of_batch) return;
     check(PQpipelineSync(handle_));
     expected_.push_back(Expected::end_of_batch);

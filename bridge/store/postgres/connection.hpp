@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <set>
 
 #include "reality/bridge/store/sql.hpp"
 
@@ -73,6 +75,8 @@ public:
     Dialect dialect() const override { return Dialect::postgres; }
     Rows query_with(std::string_view sql, std::span<const SqlValue> arguments) override;
     void execute_with(std::string_view sql, std::span<const SqlValue> arguments) override;
+    void insert_with(const Insertion& insertion, std::span<const SqlValue> row,
+                     std::string_view key) override;
     void run_script(const std::string& sql) override;
 
     /// Queues a query, whose rows `answer` gives in their turn.
@@ -98,6 +102,7 @@ private:
     /// Outside the pipeline, and without preparing. Gives the first value of the last statement, if any.
     std::string run_simple(const std::string& sql);
     void refuse_shared_session();
+    void send_gathered();
     void send(std::string_view sql, std::span<const SqlValue> arguments, Expected expected);
     const std::string& prepared(std::string_view sql, std::span<const SqlValue> arguments);
     pg_result* next_result(std::int64_t deadline_ms);
@@ -115,6 +120,8 @@ private:
     StatementsByText<std::string> statements_;
     std::deque<Expected> expected_;
     std::deque<Rows> answers_;
+    std::map<const Insertion*, Batch> gathered_;
+    std::set<std::string, std::less<>> gathered_keys_;
 };
 
 }  // namespace reality::bridge::postgres

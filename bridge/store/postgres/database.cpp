@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "reality/bridge/store/postgres/fetcher.hpp"
 #include "reality/bridge/store/postgres/schema.hpp"
 #include "reality/bridge/store/postgres/signal_table.hpp"
 
@@ -62,7 +63,7 @@ public:
 
     std::string_view kind() const override { return "postgres"; }
 
-    void begin_reads(const Footprint& footprint) override { fetch(footprint); }
+    void begin_reads(const Footprint& footprint) override { fetcher_.fetch(footprint); }
     void end_reads() noexcept override { session_.cache = {}; }
 
     void begin() override { begin_within({}); }
@@ -72,7 +73,8 @@ public:
         sql().execute(footprint.is_complete ? "SELECT pg_advisory_xact_lock_shared($1::int, $2::int)"
                                             : "SELECT pg_advisory_xact_lock($1::int, $2::int)",
                       locks::lock_space, locks::writing);
-        fetch(footprint);
+        locks_only_players_ = footprint.is_complete;
+        fetcher_.fetch(footprint);
         sql().settle();
     }
 
@@ -104,22 +106,45 @@ public:
     }
 
     Player up_to_date(Player player) override {
-        return session_.is_writing() ? remember(std::move(player)) : player;
+        if (!session_.is_writing()) return player;
+        if (locks_only_players_ && !cache().players.contains(player.key)) {
+            // No footprint led here. Waiting out of order could deadlock, so a busy row fails the commit.
+            Rows row = sql().query(select_players("WHERE key = $1 FOR NO KEY UPDATE NOWAIT"), player.key);
+            if (row.next()) player = take_player(row);
+        }
+        return cache().remember(std::move(player));
+    }
+
+    std::optional<Player> find_player_named(std::string_view tenant_id, std::string_view name) override {
+        const auto known = cache().named_keys.find(scoped_id(tenant_id, name));
+        if (known == cache().named_keys.end()) return Tables::find_player_named(tenant_id, name);
+        auto player = known->second == 0 ? std::nullopt : find_player(known->second);
+        return player && player->name == name ? player : std::nullopt;
     }
 
     PlayerKey add_player(const Player& player) override {
         cache().player_keys.erase(scoped_id(player.tenant_id, player.id));
+        cache().named_keys.erase(scoped_id(player.tenant_id, player.name.value_or("")));
         return Tables::add_player(player);
     }
 
     void update_player(const Player& player) override {
         Tables::update_player(player);
+        signals_.forget_exempt_count(player.key);
+        if (player.name)
+            cache().named_keys.insert_or_assign(scoped_id(player.tenant_id, *player.name), player.key);
         if (player.revoked) session_.cluster.outgoing().lost_links.push_back(player.key);
         if (const auto known = cache().players.find(player.key); known != cache().players.end()) {
             const std::int64_t last_sequence = known->second.last_sequence;
             known->second = player;
             known->second.last_sequence = last_sequence;
         }
+    }
+
+    void record_exempt_count(const Player& player) override {
+        if (!signals_.set_exempt_count(player.key, player.unacknowledged_exempt))
+            return update_player(player);
+        cache().players.at(player.key).unacknowledged_exempt = player.unacknowledged_exempt;
     }
 
     void erase_player(const Player& player) override {
@@ -178,11 +203,7 @@ public:
         session_.cluster.outgoing().broadcasting.emplace(tenant_id);
     }
 
-    void expect_players(std::span<const PlayerKey> players) override {
-        for (Rows rows = sql().query(select_players("WHERE key = ANY ($1)"), Array::of_numbers(players));
-             rows.next();)
-            remember(take_player(rows));
-    }
+    void expect(const Lookups& lookups) override { fetcher_.fetch(lookups); }
 
     void expect_keys(const DedupeKeys& keys) override {
         signals_.ask_for_keys(keys);
@@ -221,105 +242,19 @@ public:
 
 private:
     Cache& cache() { return session_.cache; }
-
-    // What memory holds is newer than the row, whose last sequence may still be on its way.
-    Player& remember(Player&& player) {
-        cache().player_keys[scoped_id(player.tenant_id, player.id)] = player.key;
-        return cache().players.try_emplace(player.key, std::move(player)).first->second;
-    }
+    ConnectorTables::Fetched* fetched_connector_rows() override { return &cache().connector_rows; }
+    RuleStateTable::Fetched* fetched_states() override { return &cache().states; }
 
     std::int64_t& last_sequence_of(const Player& player) {
         if (!cache().players.contains(player.key)) find_player(player.key);
         return cache().players.at(player.key).last_sequence;
     }
 
-    // One round trip, once the players' keys are known. Each statement after the one that locks sees what the
-    // holder of an awaited lock has committed.
-    void fetch(const Footprint& footprint) {
-        if (footprint.proposals.empty() && footprint.capability_hashes.empty()) return;
-        const DedupeKeys dedupe_keys = keys_of(footprint.proposals);
-        Array players(SqlType::number);
-        for (const auto& proposed : dedupe_keys) players.add(proposed.first);
-        Array hashes(SqlType::bytes);
-        for (const std::string_view hash : footprint.capability_hashes) hashes.add(Bytes{hash});
-        Array revocation_ids(SqlType::text);
-        for (const auto& token : footprint.revocation_ids) revocation_ids.add(token.second);
-
-        const bool has_links = !footprint.capability_hashes.empty();
-        const bool has_tokens = !footprint.revocation_ids.empty();
-        ask_for_players(players, has_links ? &hashes : nullptr);
-        if (has_links) sql().ask(select_capabilities("WHERE hash = ANY ($1)"), hashes);
-        if (has_tokens)
-            sql().ask("SELECT tenant_id, revocation_id FROM revoked_tokens WHERE revocation_id = ANY ($1)",
-                      revocation_ids);
-        for (const std::string_view tenant_id : footprint.tenant_ids)
-            sql().ask(BroadcastTable::select_last, tenant_id);
-        signals_.ask_for_keys(dedupe_keys);
-
-        for (Rows rows = sql().answer(); rows.next();) remember(take_player(rows));
-        // Whoever is not among them does not exist.
-        for (const Footprint::Proposal& proposal : footprint.proposals)
-            cache().player_keys.try_emplace(scoped_id(proposal.tenant_id, proposal.player_id), 0);
-        if (has_links) take_capabilities(footprint.capability_hashes);
-        if (has_tokens) take_revocations(footprint);
-        for (const std::string_view tenant_id : footprint.tenant_ids)
-            cache().last_broadcasts.emplace(tenant_id, sql().answer().integers().at(0));
-        signals_.take_keys(dedupe_keys);
-    }
-
-    DedupeKeys keys_of(const std::vector<Footprint::Proposal>& proposals) {
-        DedupeKeys keys;
-        std::vector<const Footprint::Proposal*> uncached;
-        Array ids(SqlType::text);
-        for (const Footprint::Proposal& proposal : proposals) {
-            if (const PlayerKey* key =
-                    session_.player_keys.find(scoped_id(proposal.tenant_id, proposal.player_id))) {
-                keys.emplace_back(*key, proposal.dedupe_key);
-            } else {
-                uncached.push_back(&proposal);
-                ids.add(proposal.player_id);
-            }
-        }
-        if (uncached.empty()) return keys;
-        std::unordered_map<std::string, PlayerKey> found;
-        Rows rows = sql().query("SELECT tenant_id || '/' || id, key FROM players WHERE id = ANY ($1)", ids);
-        while (rows.next()) {
-            const std::string id = rows.take_string();
-            session_.player_keys.put(id, found[id] = rows.take_integer());
-        }
-        for (const Footprint::Proposal* proposal : uncached) {
-            const auto key = found.find(scoped_id(proposal->tenant_id, proposal->player_id));
-            if (key != found.end()) keys.emplace_back(key->second, proposal->dedupe_key);
-        }
-        return keys;
-    }
-
-    void ask_for_players(const Array& keys, const Array* capability_hashes) {
-        const std::string locking = session_.is_writing() ? " ORDER BY key FOR NO KEY UPDATE" : "";
-        if (!capability_hashes) return sql().ask(select_players("WHERE key = ANY ($1)") + locking, keys);
-        const std::string select = select_players(
-            "WHERE key = ANY ($1 || ARRAY(SELECT player FROM capabilities WHERE hash = ANY ($2)))");
-        sql().ask(select + locking, keys, *capability_hashes);
-    }
-
-    void take_capabilities(const std::vector<std::string_view>& hashes) {
-        for (const std::string_view hash : hashes) cache().capabilities.emplace(hash, std::nullopt);
-        for (const Capability& capability : sql().answer().all(take_capability))
-            cache().capabilities[capability.hash] = capability;
-    }
-
-    void take_revocations(const Footprint& footprint) {
-        for (const auto& [tenant_id, id] : footprint.revocation_ids)
-            cache().revocations[scoped_id(tenant_id, id)] = false;
-        for (Rows rows = sql().answer(); rows.next();) {
-            const std::string tenant_id = rows.take_string();
-            cache().revocations[scoped_id(tenant_id, rows.take_string())] = true;
-        }
-    }
-
     Session session_;
     SignalTable signals_{session_};
     SharedSchedule schedule_{*this, session_, signals_};
+    Fetcher fetcher_{*this, session_, signals_};
+    bool locks_only_players_ = false;
 };
 
 }  // namespace

@@ -7,10 +7,9 @@ namespace reality::bridge::postgres {
 
 /// The store in a PostgreSQL database, which several instances may share. Every write needs a transaction.
 ///
-/// A transaction whose footprint is complete takes the store's lock shared, then its players' rows in the
-/// order of their keys. Any other takes that lock alone. So none can deadlock, and each rule sees what it
-/// would see in SQLite. A player's row stays locked until the commit, so sequences follow the order of
-/// commits.
+/// A transaction whose footprint is complete takes the store's lock shared, and then locks what that names:
+/// see `Fetcher`. Any other takes the store's lock alone. So each rule sees what it would see in SQLite. A
+/// player's row stays locked until the commit, so sequences follow the order of commits.
 class SharedStore : public Database {
 public:
     Connection& sql() override = 0;

@@ -13,6 +13,9 @@ inline constexpr std::int64_t writing = 1;
 inline constexpr std::int64_t in_use = 2;
 /// The same, by its first session only, so that instances can count each other.
 inline constexpr std::int64_t present = 3;
+/// A footprint's locks fall on this many from `first_named` on, so that they always fit the server's table.
+inline constexpr std::int64_t named_count = 4096;
+inline constexpr std::int64_t first_named = 1000;
 }  // namespace locks
 
 std::int64_t latest_schema();

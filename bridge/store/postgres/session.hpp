@@ -17,15 +17,25 @@ struct KnownKey {
 /// What has been fetched ahead, or written, since the transaction or the batch of reads began. A transaction
 /// holds the locks that keep it true.
 struct Cache {
+    /// What memory holds is newer than the row, whose last sequence may still be on its way.
+    Player& remember(Player&& player) {
+        player_keys[scoped_id(player.tenant_id, player.id)] = player.key;
+        return players.try_emplace(player.key, std::move(player)).first->second;
+    }
+
     std::unordered_map<PlayerKey, Player> players;
     /// By `scoped_id`. 0 for a player who does not exist.
     std::unordered_map<std::string, PlayerKey> player_keys;
+    /// The same by name.
+    std::unordered_map<std::string, PlayerKey> named_keys;
     std::map<std::string, std::optional<Capability>, std::less<>> capabilities;
     std::map<std::pair<PlayerKey, std::string>, KnownKey> dedupe_keys;
     std::unordered_map<std::string, bool> revocations;
     /// By tenant.
     std::map<std::string, std::int64_t, std::less<>> last_broadcasts;
     ScheduleTable::Counts scheduled_counts;
+    ConnectorTables::Fetched connector_rows;
+    RuleStateTable::Fetched states;
 };
 
 /// The state that the parts of the PostgreSQL store share.

@@ -86,6 +86,12 @@ void SignalTable::append(PlayerKey player, StoredSignal signal) {
     if (waiting_.size() >= rows_per_insert_max) flush();
 }
 
+bool SignalTable::set_exempt_count(PlayerKey player, std::int64_t count) {
+    if (!last_sequences_.contains(player)) return false;
+    exempt_counts_[player] = count;
+    return true;
+}
+
 void SignalTable::skip_to(PlayerKey player, std::int64_t sequence) {
     note_last_sequence(player, sequence);
     if (last_sequences_.size() >= rows_per_insert_max) flush();
@@ -116,19 +122,25 @@ void SignalTable::flush() {
 
     Array players(SqlType::number);
     Array sequences(SqlType::number);
+    Array counts(SqlType::number);
     for (const auto& [player, sequence] : last_sequences_) {
         players.add(player);
         sequences.add(sequence);
+        counts.add(exempt_counts_.contains(player) ? exempt_counts_.at(player) : -1);
     }
     // The keys ascend, so `width_bucket` finds each one's place by bisection.
-    connection.execute("UPDATE players SET last_sequence = ($2)[width_bucket(key, $1)] WHERE key = ANY ($1)",
-                       players, sequences);
+    connection.execute(R"sql(
+        UPDATE players SET last_sequence = ($2)[width_bucket(key, $1)],
+            unacknowledged_exempt = coalesce(nullif(($3)[width_bucket(key, $1)], -1), unacknowledged_exempt)
+        WHERE key = ANY ($1))sql",
+                       players, sequences, counts);
     discard();
 }
 
 void SignalTable::discard() {
     waiting_.clear();
     last_sequences_.clear();
+    exempt_counts_.clear();
 }
 
 }  // namespace reality::bridge::postgres

@@ -16,6 +16,10 @@ public:
     std::vector<StoredSignal> read(PlayerKey player, std::int64_t after, std::int64_t through);
 
     void append(PlayerKey player, StoredSignal signal);
+    /// For a player who has just had a signal appended. False when that has been sent already.
+    bool set_exempt_count(PlayerKey player, std::int64_t count);
+    /// The count in the player's row has been written since.
+    void forget_exempt_count(PlayerKey player) { exempt_counts_.erase(player); }
     void skip_to(PlayerKey player, std::int64_t sequence);
     void remove(PlayerKey player, std::int64_t sequence);
 
@@ -29,6 +33,7 @@ private:
     Session& session_;
     std::vector<std::pair<PlayerKey, StoredSignal>> waiting_;
     std::map<PlayerKey, std::int64_t> last_sequences_;
+    std::map<PlayerKey, std::int64_t> exempt_counts_;
     KnownKey fetched_;
 };
 

@@ -24,12 +24,20 @@ void AcknowledgementLog::append(const Player& player, const Capability& renewed)
     Entry& entry = latest_[player.key];
     latest_before_.try_emplace(player.key, entry.position == 0 ? std::nullopt : std::optional(entry));
     // This one does not replace the renewal of another device.
-    if (entry.position != 0 && entry.capability_hash != renewed.hash) copy_into_rows(player.key, entry);
+    if (!entry.capability_hash.empty() && entry.capability_hash != renewed.hash)
+        copy_into_rows(player.key, entry);
     entry = {++last_position_, renewed.hash, renewed.expires_at_ms, player.acknowledged,
              player.unacknowledged_exempt};
     connection_.execute("INSERT INTO acknowledgements VALUES (?, ?, ?, ?, ?, ?)", entry.position, player.key,
                         Bytes{entry.capability_hash}, entry.expires_at_ms, entry.acknowledged,
                         entry.unacknowledged_exempt);
+}
+
+void AcknowledgementLog::append(const Player& player) {
+    const auto found = latest_.find(player.key);
+    append(player, found == latest_.end() ? Capability()
+                                          : Capability{.hash = found->second.capability_hash,
+                                                       .expires_at_ms = found->second.expires_at_ms});
 }
 
 void AcknowledgementLog::bring_up_to_date(Player& player) const {

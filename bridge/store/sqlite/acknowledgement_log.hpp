@@ -15,6 +15,8 @@ public:
     AcknowledgementLog(Connection& connection, std::int64_t window);
 
     void append(const Player& player, const Capability& renewed);
+    /// For a change of its counts alone.
+    void append(const Player& player);
     void bring_up_to_date(Player& player) const;
     void bring_up_to_date(Capability& capability) const;
 

@@ -6,6 +6,8 @@
 
 #include <sqlite3.h>
 
+#include "reality/bridge/store/sqlite/wal_gathering.hpp"
+
 namespace reality::bridge::sqlite {
 
 // One run of a prepared statement.
@@ -126,10 +128,19 @@ void Connection::rollback() noexcept {
     if (is_in_transaction()) sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-void Connection::secure_recovered_commits() {
+sqlite3_file* Connection::wal_file() {
     sqlite3_file* wal = nullptr;
     sqlite3_file_control(handle_, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&wal));
-    if (!wal || !wal->pMethods) return;
+    return wal != nullptr && wal->pMethods != nullptr ? wal : nullptr;
+}
+
+void Connection::gather_wal_writes() {
+    if (sqlite3_file* wal = wal_file()) gather_writes(*wal);
+}
+
+void Connection::secure_recovered_commits() {
+    sqlite3_file* wal = wal_file();
+    if (!wal) return;
     const sqlite3_io_methods& io = *wal->pMethods;
     const auto require = [](int result) {
         if (result != SQLITE_OK) throw StorageError(sqlite3_errstr(result));

@@ -5,6 +5,7 @@
 #include "reality/bridge/store/sql.hpp"
 
 struct sqlite3;
+struct sqlite3_file;
 struct sqlite3_stmt;
 
 namespace reality::bridge::sqlite {
@@ -30,6 +31,8 @@ public:
     /// A killed process may have written a commit without syncing it. SQLite shows it as committed, so it has
     /// to reach the disk before it is delivered, or answered as a duplicate.
     void secure_recovered_commits();
+    /// See `gather_writes`.
+    void gather_wal_writes();
     /// Copies the database, as the open transaction sees it, into an empty one. Reports pages as it goes.
     void copy_to(Connection& target,
                  const std::function<void(std::int64_t done, std::int64_t total)>& progress);
@@ -38,6 +41,8 @@ private:
     class Statement;
 
     sqlite3_stmt* prepared(std::string_view sql);
+    /// Null when there is none.
+    sqlite3_file* wal_file();
     [[noreturn]] void fail() const;
 
     sqlite3* handle_ = nullptr;

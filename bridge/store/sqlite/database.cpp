@@ -18,7 +18,7 @@ namespace {
 struct Cache {
     Cache(Connection& connection, std::int64_t index_window)
         : signals(connection, index_window),
-          acknowledgements(connection, index_window / 4),
+          acknowledgements(connection, index_window / 2),
           hashing_keys(connection) {
         Rows rows = connection.query("SELECT tenant_id || '/' || revocation_id FROM revoked_tokens");
         while (rows.next()) revoked_tokens.insert(rows.take_string());
@@ -30,6 +30,8 @@ struct Cache {
     net::LruCache<Player> players{32768};
     /// A player's place in `players`, by its key.
     net::LruCache<std::string> scoped_ids{32768};
+    /// Those that have acknowledged lately.
+    net::LruCache<Capability> capabilities{16384};
     std::set<std::string, std::less<>> revoked_tokens;
     /// By tenant.
     std::map<std::string, std::int64_t, std::less<>> last_broadcasts;
@@ -41,6 +43,7 @@ public:
         : lock_(std::move(lock)), connection_(path), index_window_(index_window) {
         prepare_schema(connection_);
         connection_.secure_recovered_commits();
+        connection_.gather_wal_writes();
         cache();
         // Only now, or reading the window would fill the cache with rows that nobody will ask for.
         connection_.run_script("PRAGMA cache_size = -16384");
@@ -99,6 +102,7 @@ public:
         if (action == OnRollback::reload || !cache().signals.undo()) return drop_cache();
         cache().acknowledgements.undo();
         cache().players.clear();
+        cache().capabilities.clear();
         cache().last_broadcasts.clear();
         scheduled_counts_.clear();
     }
@@ -112,7 +116,7 @@ public:
         const std::string scoped = scoped_id(tenant_id, id);
         if (const Player* cached = cache().players.find(scoped)) return *cached;
         auto player = Tables::find_player(tenant_id, id);
-        if (player) cache().players.put(cache().scoped_ids.put(std::to_string(player->key), scoped), *player);
+        if (player) remember(*player);
         return player;
     }
 
@@ -141,12 +145,18 @@ public:
 
     void record_acknowledgement(const Player& player, const Capability& renewed) override {
         cache().acknowledgements.append(player, renewed);
+        cache().capabilities.put(renewed.hash, renewed);
+        if (Player* cached = cached_player(player)) cache().acknowledgements.bring_up_to_date(*cached);
+    }
+
+    void record_exempt_count(const Player& player) override {
+        cache().acknowledgements.append(player);
         if (Player* cached = cached_player(player)) cache().acknowledgements.bring_up_to_date(*cached);
     }
 
     void erase_player(const Player& player) override {
+        cache().capabilities.clear();
         cache().acknowledgements.close(player.key);
-        cache().signals.flush();
         cache().signals.index(player.key);
         cache().players.erase(scoped_id(player.tenant_id, player.id));
         scheduled_counts_.clear();
@@ -154,6 +164,7 @@ public:
     }
 
     std::optional<Capability> find_capability(std::string_view hash) override {
+        if (const Capability* cached = cache().capabilities.find(hash)) return *cached;
         auto capability = Tables::find_capability(hash);
         if (capability) cache().acknowledgements.bring_up_to_date(*capability);
         return capability;
@@ -168,7 +179,13 @@ public:
 
     void put_capability(const Capability& capability) override {
         cache().acknowledgements.close(capability.player);
+        cache().capabilities.erase(capability.hash);
         Tables::put_capability(capability);
+    }
+
+    PlayerKey erase_capability(std::string_view hash) override {
+        cache().capabilities.erase(hash);
+        return Tables::erase_capability(hash);
     }
 
     bool is_token_revoked(std::string_view tenant_id, std::string_view revocation_id) override {
@@ -204,8 +221,7 @@ public:
         if (signal.sequence != last_sequence + 1)
             throw std::logic_error("a signal was appended out of sequence");
         if (cached) cached->last_sequence = signal.sequence;
-        cache().signals.append(player.key, std::move(signal));
-        if (!connection_.is_in_transaction()) cache().signals.flush();
+        cache().signals.append(player.key, signal);
     }
 
     std::vector<StoredSignal> read_signals(PlayerKey player, std::int64_t after,
@@ -237,6 +253,12 @@ private:
     void drop_cache() noexcept {
         cache_.reset();
         scheduled_counts_.clear();
+    }
+
+    void remember(const Player& player) {
+        cache().players.put(
+            cache().scoped_ids.put(std::to_string(player.key), scoped_id(player.tenant_id, player.id)),
+            player);
     }
 
     Player* cached_player(const Player& player) {

@@ -10,7 +10,6 @@ namespace {
 
 // Keeps the scan of one player's entries short, and so the work of indexing them.
 constexpr std::size_t entries_per_player_max = 64;
-constexpr std::size_t waiting_rows_max = 4096;
 
 }  // namespace
 
@@ -93,7 +92,6 @@ bool SignalLog::has_row(PlayerKey player, std::int64_t sequence) {
 
 void SignalLog::remove(PlayerKey player, const StoredSignal& signal) {
     index(player);
-    flush();
     const std::int64_t position = connection_.integer(
         "DELETE FROM signals_by_sequence WHERE player = ? AND sequence = ? RETURNING position", player,
         signal.sequence);
@@ -103,24 +101,14 @@ void SignalLog::remove(PlayerKey player, const StoredSignal& signal) {
     has_pruned_keys_ = true;
 }
 
-void SignalLog::append(PlayerKey player, StoredSignal signal) {
-    const bool is_signed = !signal.pending_signature;
-    const Entry entry{++last_position_, signal.sequence, dedupe_hash(hash_key_, signal.dedupe_key)};
-    waiting_.emplace_back(player, std::move(signal));
-    note_change(player);
-    if (remember(player, entry) >= entries_per_player_max) index(player);
-    if (is_signed || waiting_.size() >= waiting_rows_max) flush();
-}
-
-void SignalLog::flush() {
+void SignalLog::append(PlayerKey player, const StoredSignal& signal) {
     static const std::string insert = table_named("signals").insert_whole(Dialect::sqlite, "position");
-    std::int64_t position = last_position_ - std::ssize(waiting_);
-    for (auto& [player, signal] : waiting_) {
-        SignalRow row(hash_key_, player, signal);
-        row.values.emplace_back(++position);
-        connection_.execute_with(insert, row.values);
-    }
-    waiting_.clear();
+    SignalRow row(hash_key_, player, signal);
+    row.values.emplace_back(last_position_ + 1);
+    connection_.execute_with(insert, row.values);
+    note_change(player);
+    const Entry entry{++last_position_, signal.sequence, dedupe_hash(hash_key_, signal.dedupe_key)};
+    if (remember(player, entry) >= entries_per_player_max) index(player);
 }
 
 void SignalLog::settle() {
@@ -133,7 +121,6 @@ void SignalLog::settle() {
     const std::int64_t window_start = last_position_ - window_;
     while (!oldest_first_.empty() && oldest_first_.begin()->first <= window_start)
         index(oldest_first_.begin()->second);
-    flush();  // Last, so that other cores have had longest to sign.
 
     // A mark that lags only makes opening read a little more, and moving it costs a page.
     if (window_start - indexed_through_ <= window_ / 16) return;
@@ -142,7 +129,6 @@ void SignalLog::settle() {
 }
 
 void SignalLog::empty_window() {
-    flush();
     while (!oldest_first_.empty()) index(oldest_first_.begin()->second);
     indexed_through_ = last_position_;
     connection_.execute("UPDATE store SET indexed_through = ?", indexed_through_);
@@ -170,7 +156,6 @@ bool SignalLog::undo() {
         for (const Entry& entry : change.indexed) remember(change.player, entry);
     }
     changes_.reset();
-    waiting_.clear();
     last_position_ = last_position_before_;
     indexed_through_ = indexed_through_before_;
     return true;
@@ -222,7 +207,6 @@ std::int64_t SignalLog::last_indexed_sequence(PlayerKey player) {
 
 std::optional<CheckedSignal> SignalLog::row_at(PlayerKey player, std::int64_t position) {
     static const std::string select = table_named("signals").select(Dialect::sqlite, "WHERE position = ?");
-    flush();
     return connection_.query(select, position).first([&](Rows& row) {
         return take_signal(row, hash_key_, player);
     });

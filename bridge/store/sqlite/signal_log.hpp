@@ -29,9 +29,7 @@ public:
 
     /// For pruning, which then keeps its dedupe key.
     void remove(PlayerKey player, const StoredSignal& signal);
-    /// The row waits in memory until `flush`, or until something needs it.
-    void append(PlayerKey player, StoredSignal signal);
-    void flush();
+    void append(PlayerKey player, const StoredSignal& signal);
     /// Writes the player's entries. Call it before a gap follows them, or the player is erased.
     void index(PlayerKey player);
     /// Moves the sweep on, and indexes what has left the window. Call it before each commit.
@@ -72,8 +70,6 @@ private:
     std::int64_t last_position_ = 0;
     /// Spares each proposal a query in a store that has never been pruned.
     bool has_pruned_keys_ = false;
-    /// The rows up to `last_position_`.
-    std::vector<std::pair<PlayerKey, StoredSignal>> waiting_;
     std::unordered_map<PlayerKey, std::vector<Entry>> recent_;
     /// The players in `recent_`, by the position of their first entry.
     std::map<std::int64_t, PlayerKey> oldest_first_;

@@ -15,6 +15,15 @@ Response broadcast(const TestBridge& bridge, const std::string& key, const JsonO
 
 }  // namespace
 
+TEST_CASE("a wrong time beside a long dedupe key is refused and harms nothing") {
+    const TestBridge bridge;
+    const PairedPlayer player = bridge.pair();
+    const std::string key(100, 'k');
+    for (const char* member : {"ttlMs", "deliverAt"})
+        CHECK(bridge.propose(player, key, {{member, "soon"}}).outcome() == "400 shape");
+    CHECK(bridge.propose(player, key).status == 202);
+}
+
 TEST_CASE("a broadcast reaches each live link once in its own sequence") {
     TestBridge bridge({.limits = without_quotas()});
     const PairedPlayer ahead = bridge.pair();

@@ -382,16 +382,11 @@ TEST_CASE("retention runs in the background and forgets keys later than rows") {
     CHECK(store->connectors().find_mark("300"));
 }
 
-TEST_CASE("doctor names damaged and missing and wrongly signed rows and a game gets past them") {
+TEST_CASE("doctor names damaged and missing rows and a game gets past them") {
     TestBridge bridge;
     ShippedGame game(bridge);
-    {
-        // Only a player who is listening has signatures stored.
-        const EventStream listening = bridge.stream(game.player);
-        REQUIRE(bridge.reaches_streams(1));
-        game.send("k", 4);
-    }
-    CHECK_CONTAINS(succeeding(bridge.command({"doctor"})), "4 signatures checked");
+    game.send("k", 4);
+    CHECK_CONTAINS(succeeding(bridge.command({"doctor"})), "every sequence is accounted for");
     bridge.stop();
     edit_store(bridge, "UPDATE signals SET name = 'hook.bell' WHERE sequence = 2");
     CHECK_CONTAINS(succeeding(bridge.command({"doctor"})), "sequence 2 is damaged");
@@ -405,11 +400,10 @@ TEST_CASE("doctor names damaged and missing and wrongly signed rows and a game g
     {
         const auto store = sqlite::open_database(store_of(bridge));
         const Player player = store->find_player("default", game.player.id).value();
-        StoredSignal copy = store->read_signals(player.key, 3, 4).at(0);
-        copy.sequence = 5;
-        store->append_signal(player, copy);
+        StoredSignal unindexed = store->read_signals(player.key, 3, 4).at(0);
+        unindexed.sequence = 5;
+        store->append_signal(player, unindexed);
     }
-    CHECK_CONTAINS(bridge.command({"doctor"}).output, "sequence 5 has a signature that does not verify");
     edit_store(bridge, "UPDATE signals SET sequence = 1 << 40 WHERE sequence = 5");
     CHECK_CONTAINS(bridge.command({"doctor"}).errors, "jumps to 1099511627776");
 }

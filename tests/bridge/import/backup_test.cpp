@@ -107,6 +107,7 @@ TEST_CASE("a damaged or newer backup is refused by name") {
         {edited(2, R"("through":1)", R"("through":1,"through":2)"), "is there twice"},
         {edited(2, R"("through":1)", R"("through":1,"more":2)"), "acks[0].more: is not known"},
         {edited(2, R"("default")", R"("north")"), "quarantine[0].tenantId"},
+        {edited(2, R"("capabilityHash":")", R"("capabilityHash":"x)"), "players[0].capabilityHash"},
         {backup_text(4, with(backup_tenant(), "players", JsonArray{})), "a player of this tenant"},
         {backup_text(4, with(backup_tenant(), "acks", JsonArray{})), "counts.acks"}};
     for (const auto& [text, reason] : cases) {

@@ -15,6 +15,7 @@ public:
     InputOnDisk& operator=(const InputOnDisk&) = delete;
     ~InputOnDisk();
 
+    const std::string& folder() const { return folder_; }
     std::string path() const { return folder_ + "/input"; }
     std::string store_path() const { return folder_ + "/store"; }
     std::unique_ptr<bridge::sqlite::StoreFile> empty_store() const {

@@ -48,13 +48,13 @@ std::string make_sound_store() {
             INSERT INTO actions VALUES (1, 'one', 'a-1', 'tell', 'repo', x'08', 1, NULL, 'waiting', 1, 9, 0, '', x'7b7d', 1);
             INSERT INTO marks VALUES (x'02', x'03', 1, 'one');
             INSERT INTO checkpoints VALUES ('one', 'repo', '{}');
-            INSERT INTO history VALUES ('one', 1, 1, 'repo', 'a', 'accepted', 'hook.door', 'p-1', 1);
+            INSERT INTO history VALUES ('one', 1, 1, 'repo', 'a', 'accepted', 'hook.door', 'p-1');
             INSERT INTO broadcasts VALUES ('one', 1, 's-5', 'hook.door', 'hook', 'all', 1, 1, 9, NULL, '{"n":1}', 1);
             INSERT INTO endings VALUES ('one', x'04');
             INSERT INTO pruned_keys VALUES (1, 'first', 's-1', 1, 1);
             INSERT INTO acknowledgements SELECT 1, 1, hash, 9, 2, 0 FROM capabilities;
             INSERT INTO scheduled VALUES (1, 'one', 1, 0, 9, 's-4', 'hook.door', 'hook', 'late', 1, 1, 9, NULL, 'operator', 1, NULL, 0);
-            INSERT INTO tallies VALUES (1, 'hook.door', 1, 1, 1, 1);
+            INSERT INTO tallies VALUES (1, 'hook.door', 1, 1, 1, 1, NULL);
             INSERT INTO rule_states VALUES ('one', x'05', 'repo', 1, 1, 1, '', 9, NULL, NULL);
             INSERT INTO rule_members VALUES ('one', x'05', x'06', 1, 1, '');
             REPLACE INTO sender_keys VALUES ('one', zeroblob(32)))sql");
@@ -72,7 +72,7 @@ void inspect_store(std::string_view bytes) {
     static const Settings settings = seed_settings();
     const InputOnDisk file(bytes);
     const auto store = sqlite::open_snapshot(file.path());
-    compact_json(diagnose(*store, settings).report);
+    compact_json(diagnose(*store).report);
     std::string exported;
     export_tenant(*store, settings, "one", [&](std::string_view piece) { exported += piece; });
 }

@@ -10,8 +10,9 @@ namespace reality::fuzz {
 
 std::vector<Target> all_targets() {
     std::vector<Target> all;
-    for (const auto group : {wire_targets(), http_targets(), connector_targets(), badge_targets(),
-                             game_targets(), bridge_targets(), snapshot_targets()})
+    for (const auto group :
+         {wire_targets(), http_targets(), connector_targets(), badge_targets(), rule_targets(), api_targets(),
+          game_targets(), bridge_targets(), snapshot_targets()})
         all.insert(all.end(), group.begin(), group.end());
     return all;
 }

@@ -24,11 +24,13 @@ struct Target {
 };
 
 std::vector<Target> all_targets();
+std::span<const Target> api_targets();
 std::span<const Target> badge_targets();
 std::span<const Target> bridge_targets();
 std::span<const Target> connector_targets();
 std::span<const Target> game_targets();
 std::span<const Target> http_targets();
+std::span<const Target> rule_targets();
 std::span<const Target> snapshot_targets();
 std::span<const Target> wire_targets();
 
