@@ -93,7 +93,7 @@ struct TakeHandOver {
 };
 
 Task<Response> post_events(const Call& call) {
-    constexpr std::int64_t cost_against_proposals = 4;
+    constexpr std::int64_t cost_against_proposals = 16;
     const Lane::Pass pass = co_await call.enter_batch_lane(cost_against_proposals);
     const Json body = call.body(event_depth_max + 2);
     HandOver handed = reading_body([&] { return read_hand_over(Field(body), call); });

@@ -6,12 +6,9 @@
 
 namespace reality::bridge {
 
-Subscriber::Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form)
-    : hub_(hub),
-      tenant_(tenant),
-      player_(link.player.key),
-      form_(form),
-      capability_hash_(link.capability.hash) {
+Subscriber::Subscriber(Hub& hub, Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form)
+    : hub_(hub), tenant_(tenant), player_(link.player.key), form_(form) {
+    link.capability.hash.copy(capability_hash_.data(), capability_hash_.size());
     hub_.subscribers_.emplace(player_, this);
     ++hub_.counts_[&tenant_];
     tenant_.listeners.count(player_, form_, 1);

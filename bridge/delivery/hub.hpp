@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "reality/bridge/ledger/pages.hpp"
@@ -11,7 +12,7 @@ class Hub;
 /// A stream or a waiting poll. It hears of its player from construction to destruction.
 class Subscriber {
 public:
-    Subscriber(Hub& hub, const Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form);
+    Subscriber(Hub& hub, Tenant& tenant, const PlayerLink& link, std::optional<SignalForm> form);
     Subscriber(const Subscriber&) = delete;
     Subscriber& operator=(const Subscriber&) = delete;
     virtual ~Subscriber();
@@ -26,18 +27,19 @@ public:
     /// The highest sequence that it has sent, while it lasts.
     virtual std::int64_t last_sent() const { return 0; }
 
-    const Tenant& tenant() const { return tenant_; }
+    Tenant& tenant() const { return tenant_; }
     PlayerKey player() const { return player_; }
     /// None for a poll.
     std::optional<SignalForm> form() const { return form_; }
-    const std::string& capability_hash() const { return capability_hash_; }
+    std::string_view capability_hash() const { return {capability_hash_.data(), capability_hash_.size()}; }
 
 private:
     Hub& hub_;
-    const Tenant& tenant_;
+    Tenant& tenant_;
     PlayerKey player_;
     std::optional<SignalForm> form_;
-    std::string capability_hash_;
+    /// Not a string, which would cost each idle stream an allocation.
+    std::array<char, 32> capability_hash_{};
 };
 
 /// Hands committed signals to those who are waiting for them, from memory.

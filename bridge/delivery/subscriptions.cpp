@@ -19,7 +19,6 @@ public:
            bool tells_time)
         : Subscriber(runtime.hub, tenant, link, form),
           runtime_(runtime),
-          tenant_(tenant),
           sent_(after),
           last_(link.player.last_sequence),
           ends_at_ms_(link.ends_at_ms),
@@ -72,7 +71,7 @@ public:
     }
 
 private:
-    const config::Limits& limits() const { return tenant_.profile->settings.limits; }
+    const config::Limits& limits() const { return tenant().profile->settings.limits; }
     bool has_room() const {
         return static_cast<std::int64_t>(outlet_->unsent_bytes()) < limits().stream_buffer_bytes;
     }
@@ -101,7 +100,7 @@ private:
         outlet_->send(frame);
         sent_ = signal.sequence;
         has_sent_ = true;
-        tenant_.metrics.count_delivered(runtime_.loop.now_ms(), 1);
+        tenant().metrics.count_delivered(runtime_.loop.now_ms(), 1);
     }
 
     void catch_up() {
@@ -112,8 +111,8 @@ private:
         stream->reading_ = true;
         try {
             const Page page = co_await stream->runtime_.fetch_page(
-                stream->tenant_, stream->capability_hash(), stream->sent_, stream->limits().stream_page,
-                stream->form().value());
+                stream->tenant(), std::string(stream->capability_hash()), stream->sent_,
+                stream->limits().stream_page, stream->form().value());
             stream->reading_ = false;
             if (stream->outlet_) stream->send_page(page);
         } catch (const Refusal&) {
@@ -137,16 +136,15 @@ private:
     }
 
     Runtime& runtime_;
-    Tenant& tenant_;
     std::shared_ptr<Stream> self_;  // An open stream owns itself.
     std::unique_ptr<net::Outlet> outlet_;
     std::unique_ptr<net::Timer> timer_;
     std::int64_t sent_;
     std::int64_t last_;
     std::int64_t ends_at_ms_;
-    bool tells_time_;
     std::int64_t bytes_behind_ = 0;
     int blocked_heartbeats_ = 0;
+    bool tells_time_;
     bool blocked_ = false;
     bool reading_ = false;
     bool has_sent_ = false;
@@ -159,8 +157,8 @@ void open_stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::
     std::make_shared<Stream>(runtime, tenant, link, after, form, tells_time)->open(std::move(outlet));
 }
 
-LongPoll::LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link,
-                   const net::Request& request, std::int64_t wait_ms)
+LongPoll::LongPoll(Runtime& runtime, Tenant& tenant, const PlayerLink& link, const net::Request& request,
+                   std::int64_t wait_ms)
     : Subscriber(runtime.hub, tenant, link, std::nullopt),
       loop_(runtime.loop),
       request_(request),

@@ -14,7 +14,7 @@ void open_stream(Runtime& runtime, Tenant& tenant, const PlayerLink& link, std::
 /// Lasts until a signal comes, the link ends, the client leaves or the time is up.
 class LongPoll final : Subscriber {
 public:
-    LongPoll(Runtime& runtime, const Tenant& tenant, const PlayerLink& link, const net::Request& request,
+    LongPoll(Runtime& runtime, Tenant& tenant, const PlayerLink& link, const net::Request& request,
              std::int64_t wait_ms);
     ~LongPoll() override;
 
