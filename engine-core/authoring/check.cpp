@@ -121,6 +121,8 @@ private:
             check_target(topics, topics.key(), stage);
             findings_.each_item(topics, [&](const Field& topic) { check_handler(topic, stage); });
         });
+        findings_.each_member(room["stage"]["links"],
+                              [&](const Field& link) { review_.condition(link["if"], stage); });
         findings_.each_item(room["hints"],
                             [&](const Field& hint) { review_.condition(hint["until"], stage); });
         review_.commands(room["onEnter"], stage);

@@ -4,6 +4,8 @@
 
 namespace reality::engine {
 
+struct Game;
+
 /// Checking stops at this many findings, and a last one says so.
 inline constexpr std::size_t findings_max = 1000;
 
@@ -21,5 +23,8 @@ struct Finding {
 
 /// All that is wrong with a game or an IR, each by its JSON path. A game with no error can be read.
 std::vector<Finding> check_game(const Json& document);
+
+/// What a game names and its layouts lack.
+std::vector<Finding> check_layouts(const Game& game);
 
 }  // namespace reality::engine

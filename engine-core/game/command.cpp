@@ -30,7 +30,7 @@ struct Written {
                 read_commands(branch, position + std::string(infix) + std::to_string(lists.size())));
         return lists;
     }
-    Json point_at() const { return whole.json()["at"].is_array() ? read_point(whole["at"]) : Json(); }
+    Json point_at() const { return read_entry_place(whole["at"]); }
 };
 
 template <typename Action>
@@ -141,7 +141,7 @@ cmd::Action read_choice(const Written& written) {
         choice.options.push_back({option["id"].optional_string(), read_line(option["text"]),
                                   read_condition(option["if"]), option["once"].boolean_or(false),
                                   read_commands(option["do"].required(), prefix),
-                                  read_dialogue_mode(option["mode"])});
+                                  read_dialogue_mode(option["mode"]), static_cast<bool>(option["screen"])});
     }
     return choice;
 }
@@ -161,7 +161,17 @@ cmd::Action read_cue(const Written& written) {
     return cmd::Present{std::string(written.name), written.whole.json()};
 }
 
-/// `walk`, `place`, `face` and `pose`. Only what needs no room layout reaches the save.
+/// `launch` and `path`, which leave a character where they end.
+cmd::Action read_motion(const Written& written) {
+    const Json& motion = written.value.json();
+    cmd::Present cue{std::string(written.name), written.whole.json(), std::string(motion["target"].text())};
+    if (motion["to"].is_array()) cue.to = to_point(read_point(written.value["to"]));
+    if (motion["points"].is_array() && !motion["points"].as_array().empty())
+        cue.to = to_point(read_point(written.value["points"].items().back()));
+    return cue;
+}
+
+/// `walk`, `place`, `face` and `pose`.
 cmd::Action read_stance(const Written& written) {
     cmd::Present cue{std::string(written.name), written.whole.json(), written.whole["who"].string_or("hero")};
     Field target = written.value;
@@ -173,8 +183,9 @@ cmd::Action read_stance(const Written& written) {
     if (written.name == "pose") {
         cue.stance.set("pose", read_id(target));
     } else if (written.name != "face" && target.json().is_array()) {
-        const JsonArray& point = read_point(target).as_array();
-        cue.stance = {{"x", point[0]}, {"y", point[1]}};
+        cue.to = to_point(read_point(target));
+    } else if (written.name == "walk") {
+        cue.target = target.json().text();
     }
     const Json& side = written.whole.json()["face"];
     if (side == "left" || side == "right") cue.stance.set("facing", side);
@@ -225,9 +236,9 @@ constexpr auto command_readers = std::to_array<CommandReader>({
     {"camera", read_cue},
     {"play", read_with_two_ids<cmd::Play>},
     {"stopAnim", read_cue},
-    {"launch", read_cue},
+    {"launch", read_motion},
     {"spring", read_cue},
-    {"path", read_cue},
+    {"path", read_motion},
     {"follow", read_cue},
     {"prop", read_with_two_ids<cmd::SetProp>},
     {"show", read_visibility},
@@ -321,6 +332,11 @@ std::vector<Commands> read_frame_lists(const Field& at, const std::string& prefi
     lists.reserve(by_frame.size());
     for (auto& entry : by_frame) lists.push_back(std::move(entry.second));
     return lists;
+}
+
+Json read_entry_place(const Field& field) {
+    if (field && field.json().is_array()) return read_point(field);
+    return field && field.json().is_string() ? field.json() : Json();
 }
 
 const std::string& read_line(const Field& field) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reality/engine-core/game/condition.hpp"
+#include "reality/engine-core/space/geometry.hpp"
 
 namespace reality::engine {
 
@@ -55,7 +56,7 @@ struct Unlock {
 };
 struct GoTo {
     std::string room;
-    /// A point, or null. A named entry needs the room's layout, so it is null too.
+    /// A point, the name of an entry, or null.
     Json at;
 };
 struct MoveActor {
@@ -115,9 +116,12 @@ struct Present {
     /// As written, without the lists.
     Json written;
     std::string who;
-    /// Any of `x`, `y`, `facing` and `pose`.
+    /// Any of `facing` and `pose`.
     JsonObject stance;
     std::vector<Commands> lists;
+    /// Where a walk, a `place` or a motion ends; or else the target to which a walk goes.
+    std::optional<Point> to;
+    std::string target;
 };
 struct Play {
     std::string prop;
@@ -130,6 +134,8 @@ struct Option {
     bool once = false;
     Commands commands;
     DialogueMode mode = DialogueMode::always;
+    /// It is picked on a screen of the host's, and not said, so it takes no time.
+    bool is_on_screen = false;
 };
 struct Choice {
     std::vector<Option> options;
@@ -180,6 +186,9 @@ Commands read_commands(const Field& list, const std::string& prefix);
 /// The lists of an animation's `at`, by rising frame, up to but not including `frame_count`.
 std::vector<Commands> read_frame_lists(const Field& at, const std::string& prefix,
                                        std::int64_t frame_count = safe_integer_max);
+
+/// Of a way into a room: a point, the name of an entry, or null.
+Json read_entry_place(const Field& field);
 
 /// The text of a line, which is a string or `{id, text}`.
 const std::string& read_line(const Field& field);

@@ -36,6 +36,9 @@ struct Condition {
     std::string path;
     /// The subject of a test for flags is one of the signal's values instead.
     bool is_about_value = false;
+
+    bool always_holds() const { return kind == Kind::all && parts.empty(); }
+    bool is_about_flag() const { return kind >= Kind::flag && kind <= Kind::flag_below && !is_about_value; }
 };
 
 Condition read_condition(const Field& field);

@@ -32,12 +32,12 @@ std::optional<std::string> read_optional_line(const Field& field) {
 void read_scripts(Game& game, const Field& list, const std::optional<std::string>& room) {
     const std::string scope = room.value_or("game");
     for (const Field& field : list.items()) {
-        Script script{.is_route = static_cast<bool>(field["route"]),
-                      .room = room,
+        if (room && field["route"]) field["route"].fail("belongs in the game's scripts, and not in a room's");
+        Script script{.room = room,
                       .condition = read_condition(field["while"]),
                       .loops = field["loop"].boolean_or(false),
                       .path = field.path()};
-        if (!script.is_route) {
+        if (!field["route"]) {
             script.commands =
                 read_commands(field["do"].required(), scope + ":script." + read_id(field["id"]));
             script.step_ids = read_ids(field["stepIds"]);
@@ -46,18 +46,31 @@ void read_scripts(Game& game, const Field& list, const std::optional<std::string
     }
 }
 
+void read_routes(Game& game, const Field& scripts) {
+    IdSet walkers;
+    for (const Field& field : scripts.items()) {
+        if (!field["route"]) continue;
+        Script& script = game.scripts.at(game.routes.emplace_back(field["id"].string()));
+        script.route = read_route(game, field);
+        for (const Field& step : field["route"]["steps"].items())
+            script.step_ids.push_back(step["id"].string());
+        if (!script.route->is_manual && !walkers.insert(script.route->character).second)
+            field["route"]["who"].fail("already has a route; all but one must be manual");
+    }
+}
+
 /// Returns the verbs of an exit that names none.
 std::vector<std::string> read_verbs(Game& game, const Field& list) {
-    const IdSet for_going{"use", "open", "walk", "go", "enter", "push", "pull"};
+    // In this order, which the fingerprint covers.
+    std::vector<std::string> usual{"use", "open", "walk", "go", "enter", "push", "pull"};
     const IdSet never_for_going{"look", "talk", "give", "take"};
-    std::vector<std::string> usual;
     std::vector<std::string> others;
     for (const Field& verb : list.items()) {
         const std::string& id = read_id(verb["id"]);
         game.verbs.push_back({id, verb["label"].string_or(id), verb["join"].string_or("")});
-        if (for_going.contains(id)) usual.push_back(id);
         if (!never_for_going.contains(id)) others.push_back(id);
     }
+    std::erase_if(usual, [&](const std::string& id) { return !lists(others, id); });
     return usual.empty() ? others : usual;
 }
 
@@ -225,7 +238,9 @@ Game read_game(const Json& document) {
                   read_flags(start["flags"]), read_ids(start["unlocked"]),
                   read_commands(start["intro"], "game:intro")};
     read_cast(game, root);
+    read_routes(game, root["scripts"]);
     read_things(game, root);
+    for (const Field& test : root["invariants"].items()) game.invariants.push_back(read_condition(test));
     read_objectives(game, root["objectives"]);
     for (const Field& point : root["checkpoints"].members())
         game.checkpoints.emplace(point.key(), read_checkpoint(game, point));
@@ -262,6 +277,10 @@ void for_each_list(const Game& game, const std::function<void(const Commands&, c
     for (const auto& [name, effects] : game.custom_commands) descend(effects, nullptr);
     for (const auto& [id, script] : game.scripts)
         descend(script.commands, script.room ? lookup(game.rooms, *script.room) : nullptr);
+    for (const std::string& id : game.routes) {
+        for (const RouteStep& step : game.scripts.at(id).route->steps)
+            descend(step.commands, lookup(game.rooms, step.room));
+    }
     for (const auto& [id, room] : game.rooms) {
         if (room.on_enter) descend(*room.on_enter, &room);
         descend_each(room.rules, &room);

@@ -4,6 +4,7 @@
 
 #include "reality/codec/json/values.hpp"
 #include "reality/engine-core/game/room.hpp"
+#include "reality/engine-core/game/route.hpp"
 
 namespace reality::engine {
 
@@ -38,8 +39,8 @@ struct Reaction {
 };
 
 struct Script {
-    /// A route walks a character through room geometry. Its record is kept and never advanced.
-    bool is_route = false;
+    /// It has this or commands.
+    std::optional<Route> route;
     Commands commands;
     std::vector<std::string> step_ids;
     /// A room's script moves only while that room is the current one.
@@ -136,6 +137,8 @@ struct Game {
     std::vector<Reaction> reactions;
     Listeners listeners;
     ById<Script> scripts;
+    /// The scripts that have a route, in written order.
+    std::vector<std::string> routes;
     ById<Commands> custom_commands;
     ById<std::vector<std::string>> fallbacks;
     GlobalTalk global_talk;
@@ -143,6 +146,8 @@ struct Game {
     std::optional<std::string> hint_item;
     std::vector<Objective> objectives;
     ById<Checkpoint> checkpoints;
+    /// What must never hold. Only the solver looks.
+    std::vector<Condition> invariants;
 
     ById<SignalDeclaration> signals;
     DeclaredValues signal_values;
@@ -157,6 +162,8 @@ struct Game {
     Json remix;
     /// The world that saves of this game name.
     Json variant;
+    /// See `add_layouts`.
+    bool has_layouts = false;
 };
 
 /// Reads a game or its IR. Throws `Error` naming the JSON path of the first thing that is wrong.

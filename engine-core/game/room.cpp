@@ -71,8 +71,7 @@ void add_exit_rules(Room& room, const Exit& exit, const Field& field, const std:
         {.ran_name = name + ".go", .condition = exit.condition, .path = exit.path}, exit.verbs, {exit.id}};
     if (const Field sfx = field["sfx"])
         go.commands.push_back({command::Present{"sfx", JsonObject{{"sfx", sfx.json()}}}, sfx.path()});
-    const Json at = field.json()["entry"].is_array() ? read_point(field["entry"]) : Json();
-    go.commands.push_back({command::GoTo{exit.to, at}, field["to"].path()});
+    go.commands.push_back({command::GoTo{exit.to, exit.entry}, field["to"].path()});
     room.rules.push_back(std::move(go));
 
     if (const Field locked = field["locked"]) {
@@ -89,6 +88,7 @@ void read_exits(Room& room, const Field& table, const std::vector<std::string>& 
         Entity hotspot = read_entity(field);
         room.exits.push_back({hotspot.id, read_id(field["to"]), read_condition(field["if"]),
                               field["verbs"] ? read_id_or_ids(field["verbs"]) : default_verbs, field.path()});
+        room.exits.back().entry = read_entry_place(field["entry"]);
         // A game that a tool has written may hold its exits' rules already.
         const std::string name = "rule:exit." + room.id + "." + hotspot.id;
         if (!written.contains(name + ".go")) add_exit_rules(room, room.exits.back(), field, name);
@@ -102,6 +102,23 @@ void read_exits(Room& room, const Field& table, const std::vector<std::string>& 
 const Actor* Room::actor(std::string_view actor_id) const {
     const auto found = std::ranges::find(actors, actor_id, &Actor::id);
     return found == actors.end() ? nullptr : &*found;
+}
+
+const Actor* Room::actor_of(std::string_view character) const {
+    const auto found = std::ranges::find(actors, character, &Actor::character);
+    return found == actors.end() ? nullptr : &*found;
+}
+
+const Exit* Room::exit(std::string_view exit_id) const {
+    const auto found = std::ranges::find(exits, exit_id, &Exit::id);
+    return found == exits.end() ? nullptr : &*found;
+}
+
+bool Rule::fits(const Action& action, bool may_swap) const {
+    if (!lists(verbs, action.verb)) return false;
+    if (!action.b) return b.empty() && lists(a, action.a);
+    return (lists(a, action.a) && lists(b, *action.b)) ||
+           (may_swap && lists(a, *action.b) && lists(b, action.a));
 }
 
 Listeners read_listeners(const Field& list, const std::string& scope) {
@@ -151,6 +168,15 @@ Room read_room(const Field& field, const std::vector<std::string>& exit_verbs) {
             {read_condition(hint["until"].required()), read_lines(hint["lines"].required())});
     if (field["onEnter"]) room.on_enter = read_commands(field["onEnter"], room.id + ":enter");
     room.listeners = read_listeners(field["events"], room.id);
+    for (const Field& link : field["stage"]["links"].members()) {
+        room.link_gates.emplace(
+            link.key(),
+            LinkGate{read_condition(link["if"]),
+                     link["locked"] ? std::optional(read_line(link["locked"])) : std::nullopt, link.path()});
+    }
+    for (const Field& anchor : field["anchors"].members())
+        room.anchors.emplace(anchor.key(), Anchor{read_condition(anchor["reachableBy"]),
+                                                  anchor["capacity"].optional_integer(1).value_or(1)});
     return room;
 }
 

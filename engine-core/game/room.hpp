@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reality/engine-core/game/command.hpp"
+#include "reality/engine-core/space/layout.hpp"
 
 // A room, and the kinds of handler that rooms and the whole game share. Each `path` is a JSON path.
 namespace reality::engine {
@@ -30,6 +31,9 @@ struct Rule : Handler {
     std::vector<std::string> a;
     /// Empty in a rule for one object.
     std::vector<std::string> b;
+
+    /// Whether it lists the verb and the objects. Two that are both held `may_swap`.
+    bool fits(const Action& action, bool may_swap) const;
 };
 
 struct RoomHint {
@@ -72,6 +76,21 @@ struct Exit {
     Condition condition;
     std::vector<std::string> verbs;
     std::string path;
+    /// As a `goto` has it.
+    Json entry;
+};
+
+/// When one of the layout's links is open, and the line for when it is not.
+struct LinkGate {
+    Condition condition;
+    std::optional<std::string> locked;
+    std::string path;
+};
+
+/// Where a remixed world may put an item.
+struct Anchor {
+    Condition reachable_by;
+    std::int64_t capacity = 1;
 };
 
 struct Room {
@@ -88,8 +107,14 @@ struct Room {
     std::optional<Commands> on_enter;
     Listeners listeners;
     std::string path;
+    ById<LinkGate> link_gates;
+    ById<Anchor> anchors;
+    Layout layout;
 
     const Actor* actor(std::string_view actor_id) const;
+    /// The first of that character.
+    const Actor* actor_of(std::string_view character) const;
+    const Exit* exit(std::string_view exit_id) const;
 };
 
 /// `exit_verbs` are for the exits that name none.

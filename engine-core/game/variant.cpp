@@ -6,6 +6,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/encoding.hpp"
+#include "reality/engine-core/game/remix.hpp"
 
 namespace reality::engine {
 namespace {
@@ -21,38 +22,17 @@ void refusing_as(const char* code, Check check) {
     }
 }
 
-/// One of a dimension's values, as an assignment spells it.
-Json assignment_of(const Field& dimension, const Field& value) {
-    if (dimension["kind"].string() != "item-placement") return value.json();
-    return read_id(value["room"]) + "." + read_id(value["anchor"]);
-}
-
 void check_group_order(const Field& dimension, const Field& value) {
-    std::vector<std::string> order = read_ids(value);
-    std::vector<std::string> groups = read_ids(dimension["groups"]);
-    std::ranges::sort(order);
-    std::ranges::sort(groups);
-    if (order != groups) value.fail("must list each of the dimension's groups once");
+    const std::vector<std::string> order = read_ids(value);
+    if (!std::ranges::is_permutation(order, read_ids(dimension["groups"])))
+        value.fail("must list each of the dimension's groups once");
 }
 
-void check_assignment(const Field& dimension, const Field& value) {
-    const std::string& kind = dimension["kind"].string();
+void check_assignment(const Game& game, const Field& remix, const Field& dimension, const Field& value) {
     if (value.json() == assignment_of(dimension, dimension["story"])) return;
-    if (kind == "puzzle-order") {
-        check_group_order(dimension, value);
-    } else if (kind == "coupled" || kind == "presentation") {
-        value.integer(0, std::ssize(dimension[kind == "coupled" ? "pairs" : "values"].items()) - 1);
-    } else {
-        static const ById<std::string> lists{
-            {"item-placement", "anchors"}, {"actor-start", "rooms"}, {"actor-route", "routes"}};
-        const std::string* list = lookup(lists, kind);
-        if (!list) dimension["kind"].fail(in_quotes(kind) + " is not a kind of dimension");
-        const auto is_value = [&](const Field& offered) {
-            return assignment_of(dimension, offered) == value.json();
-        };
-        if (std::ranges::none_of(dimension[*list].items(), is_value))
-            value.expected("one of the dimension's " + *list);
-    }
+    if (dimension["kind"].string() == "puzzle-order") return check_group_order(dimension, value);
+    if (std::ranges::count(values_of_dimension(game, remix, dimension), value.json()) == 0)
+        value.expected("one of the values of " + dimension.path());
 }
 
 /// The dimensions that the variant's mode lets vary.
@@ -66,7 +46,7 @@ IdSet varying_dimensions(const Field& remix, const Field& mode) {
     mode.fail("the game has no mode " + in_quotes(mode.string()));
 }
 
-void check_assignments(const Field& remix, const Field& variant, const Json& story) {
+void check_assignments(const Game& game, const Field& remix, const Field& variant, const Json& story) {
     const Field assignments = variant["assignments"];
     for (const Field& value : assignments.members()) {
         if (!story.find(value.key())) value.fail("the game has no such dimension");
@@ -74,41 +54,15 @@ void check_assignments(const Field& remix, const Field& variant, const Json& sto
     const IdSet varying = varying_dimensions(remix, variant["mode"]);
     for (const Field& dimension : remix["dimensions"].items()) {
         const std::string& id = dimension["id"].string();
-        check_assignment(dimension, assignments[id]);
+        check_assignment(game, remix, dimension, assignments[id]);
         if (!varying.contains(id) && assignments[id].json() != story[id])
             assignments[id].fail("does not vary in mode " + in_quotes(variant["mode"].string()));
     }
 }
 
-/// `<dimension>=<value>`.
-bool assignment_holds(const Field& term, const Json& assignments) {
-    const std::string& text = term.string();
-    const auto equals = text.find('=');
-    if (equals == std::string::npos) term.expected("<dimension>=<value>");
-    const Json& value = assignments[text.substr(0, equals)];
-    const std::string spelled = value.is_array()    ? join(read_ids(Field(value)), ">")
-                                : value.is_string() ? value.as_string()
-                                                    : compact_json(value);
-    return spelled == text.substr(equals + 1);
-}
-
-// `not-behind` takes a search of the whole game, and is left to the tool that drew the world.
-bool constraint_holds(const Field& constraint, const Json& assignments) {
-    const std::string& kind = constraint["kind"].string();
-    if (kind == "requires")
-        return !assignment_holds(constraint["a"], assignments) ||
-               assignment_holds(constraint["b"], assignments);
-    IdSet taken;
-    const auto is_free = [&](const std::string& id) {
-        return taken.insert(compact_json(assignments[id])).second;
-    };
-    return kind != "exclusive" || std::ranges::all_of(read_ids(constraint["dimensions"]), is_free);
-}
-
-void check_constraints(const Field& remix, const Field& assignments) {
-    for (const Field& constraint : remix["constraints"].items()) {
-        if (!constraint_holds(constraint, assignments.json())) assignments.fail("break " + constraint.path());
-    }
+void check_constraints(const Game& game, const Field& remix, const Field& assignments) {
+    if (const auto broken = broken_constraint(game, remix, assignments.object()))
+        assignments.fail("break " + *broken);
     for (const Field& dimension : remix["dimensions"].items()) {
         if (dimension["kind"].string() != "puzzle-order") continue;
         const std::vector<std::string> order = read_ids(assignments[dimension["id"].string()]);
@@ -120,7 +74,7 @@ void check_constraints(const Field& remix, const Field& assignments) {
     }
 }
 
-void check_stored_world(const Field& remix, const Field& variant, const Json& story) {
+void check_stored_world(const Game& game, const Field& remix, const Field& variant, const Json& story) {
     refusing_as("world-shape", [&] { check_variant(variant); });
     refusing_as("world-hash", [&] {
         if (variant["hash"].string() != variant_hash(variant.json()))
@@ -136,8 +90,9 @@ void check_stored_world(const Field& remix, const Field& variant, const Json& st
         if (variant["manifestHash"].json() != story["manifestHash"])
             variant["manifestHash"].fail("this world was made for another version of the game's remix");
     });
-    refusing_as("world-value", [&] { check_assignments(remix, variant, story["assignments"]); });
-    refusing_as("world-constraint", [&] { check_constraints(remix, variant["assignments"]); });
+    refusing_as("world-value", [&] { check_assignments(game, remix, variant, story["assignments"]); });
+    if (is_story(variant.json())) return;
+    refusing_as("world-constraint", [&] { check_constraints(game, remix, variant["assignments"]); });
 }
 
 /// The start flags by which rules learn of a value that is not the story's.
@@ -162,7 +117,7 @@ void move_to_world(Game& game, const Field& variant) {
     const Json written = game.remix.is_null() ? JsonObject() : game.remix;
     const Field remix(written, "remix");
     const Json story = story_variant(game);
-    check_stored_world(remix, variant, story);
+    check_stored_world(game, remix, variant, story);
     const Json& next = is_story(variant.json()) ? story : variant.json();
     for (const Field& dimension : remix["dimensions"].items()) {
         const std::string& id = dimension["id"].string();

@@ -133,6 +133,7 @@ private:
         const Target target = game().append_to("rooms");
         copy(target, room, {"id", "name", "hero", "look", "hints", "anchors"});
         add_by_id(target, "exits", room["exits"]);
+        if (!room["walkLinks"].items().empty()) add_by_id(target.member("stage"), "links", room["walkLinks"]);
     }
 
     void add_entity(const Field& entity) {

@@ -23,6 +23,9 @@ ConvertedIr convert_ir(const Json& ir);
 
 /// Both throw `Error` naming the IR's own path of the first thing that is wrong.
 Game read_ir(const Json& ir);
+/// The IR of a game, without `engine`, `provenance` and the hash of its code. An IR comes back as it is.
+Json ir_of(const Json& document);
+
 /// JSON that `read_game` takes.
 Json game_from_ir(const Json& ir);
 

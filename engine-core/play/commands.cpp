@@ -2,6 +2,7 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/play/marks.hpp"
 #include "reality/engine-core/play/run.hpp"
 
 // The commands that do more than change the state, and ask nothing.
@@ -72,7 +73,10 @@ void Run::perform(const command::Counted& block, const Room& context) {
         case Order::nth: branch = std::min(world_.count(block.counter), size - 1); break;
         case Order::cycle: branch = world_.count(block.counter) % size; break;
         case Order::random:
-            branch = static_cast<std::int64_t>(draw_index(block.branches.size()));
+            branch = static_cast<std::int64_t>(host_.pick_branch ? host_.pick_branch(block)
+                                                                 : draw_index(block.branches.size()));
+            if (host_.pick_branch)
+                record().draws.push_back((static_cast<double>(branch) + 0.5) / static_cast<double>(size));
             if (counter != nullptr && *counter == branch) branch = (branch + 1) % size;
             world_.set_counter(block.counter, branch);
             break;
@@ -81,8 +85,25 @@ void Run::perform(const command::Counted& block, const Room& context) {
 }
 
 void Run::perform(const command::Present& cue, const Room& context) {
-    world_.take_stance(cue, context);
-    effects_.emplace_back(Cue{cue.name, cue.written});
+    const std::string who = world_.resolve(cue.who);
+    const bool has_layouts = world_.game().has_layouts;
+    const std::optional<Point> to =
+        has_layouts && !cue.target.empty() ? world_.approach_point(context, cue.target) : cue.to;
+    if (has_layouts && !cue.target.empty() && !to)
+        throw Error("the layout of room " + in_quotes(context.id) + " has no place for " +
+                    in_quotes(cue.target));
+    Json shown = cue.written;
+    if (to && cue.name == "walk" && has_layouts) {
+        shown.as_object().set("to", point_json(*to));
+        shown.as_object().set("ms", walk(who, context, *to));
+    } else if (to) {
+        world_.move(who, context, *to);
+        if (host_.clock != nullptr && cue.name == "place")
+            host_.clock->set_anchor(who == world_.state().active ? world_.current_room() : context, who, *to);
+    }
+    world_.take_stance(who, context, cue.stance);
+    charge(cue_ms(cue.name, cue.written));
+    effects_.emplace_back(Cue{cue.name, std::move(shown)});
     if (cue.name == "cutscene") {
         skipping_ = false;
         stack_.emplace_back(frame::LeaveCutscene{});
@@ -120,7 +141,7 @@ void Run::perform(const command::Decline&, const Room&) {
     const auto* signal = std::get_if<SignalInput>(&open_.back().entry.input);
     if (signal == nullptr || open_.back().index != input_index_) return;
     outgoing_.is_declined = true;
-    world_.unmark_seen("reality." + signal->signal);
+    world_.unmark_seen(signal_seen_key(signal->signal));
 }
 
 void Run::perform(const command::Hint&, const Room& context) {

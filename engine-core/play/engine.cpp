@@ -27,18 +27,6 @@ Turn refused(std::string reason) {
     return {.outcome = Outcome::refused, .refusal = std::move(reason)};
 }
 
-/// Why a player at a screen could not make this action.
-std::optional<std::string> object_to(const Action& action, const World& world) {
-    if (std::ranges::count(world.game().verbs, action.verb, &Verb::id) == 0)
-        return "there is no verb " + in_quotes(action.verb);
-    if (action.b && !world.is_held(action.a)) return in_quotes(action.a) + " is not in the inventory";
-    if (action.b == action.a) return "an action needs two different objects";
-    const std::string& target = action.b ? *action.b : action.a;
-    if (world.is_held(target) || std::ranges::count(world.targets(), target, &TargetView::id) > 0)
-        return std::nullopt;
-    return "there is no " + in_quotes(target) + " here";
-}
-
 }  // namespace
 
 struct Engine::Live {
@@ -101,12 +89,16 @@ Turn Engine::load(State state) {
     return begin(std::move(fresh), {});
 }
 
-Turn Engine::play(const Input& input) {
+std::optional<Turn> Engine::refusal_of_any_input() const {
     if (busy())
-        return {.outcome = Outcome::busy, .refusal = live_ ? "a question is open" : "no game is started"};
-    if (state().done) return refused("the game has ended");
+        return Turn{.outcome = Outcome::busy, .refusal = live_ ? "a question is open" : "no game is started"};
+    return state().done ? std::optional(refused("the game has ended")) : std::nullopt;
+}
+
+Turn Engine::play(const Input& input) {
+    if (auto refusal = refusal_of_any_input()) return std::move(*refusal);
     if (const auto* act = std::get_if<input::Act>(&input)) {
-        if (auto objection = object_to(act->action, live_->playthrough.world()))
+        if (auto objection = live_->playthrough.world().objection_to(act->action))
             return refused(std::move(*objection));
     }
     return live_->after(live_->playthrough.play(input));
@@ -126,6 +118,33 @@ Turn Engine::open_map() {
 
 Turn Engine::switch_player(const std::string& player) {
     return play(input::Switch{player});
+}
+
+Turn Engine::walk(Point to) {
+    if (auto refusal = refusal_of_any_input()) return std::move(*refusal);
+    World& world = live_->playthrough.world();
+    world.move(state().active, world.current_room(), path_to(to).end());
+    world.commit();
+    return {.changed = true};
+}
+
+Path Engine::path_to(Point to) const {
+    const World& world = playing().playthrough.world();
+    return world.path_in(world.current_room(), world.position(), to);
+}
+
+Path Engine::path_to(const std::string& target) const {
+    const World& world = playing().playthrough.world();
+    if (!world.kind_of_target(target)) throw Error("there is no " + in_quotes(target) + " here");
+    const std::optional<Point> to = world.approach_point(world.current_room(), target);
+    if (!to)
+        throw Error("the layout of room " + in_quotes(state().room) + " has no place for " +
+                    in_quotes(target));
+    return path_to(*to);
+}
+
+std::optional<std::string> Engine::target_at(Point point) const {
+    return playing().playthrough.world().target_at(point);
 }
 
 Turn Engine::tick(std::int64_t elapsed_ms) {

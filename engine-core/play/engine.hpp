@@ -6,6 +6,7 @@
 #include "reality/engine-core/play/turn.hpp"
 #include "reality/engine-core/play/view.hpp"
 #include "reality/engine-core/save/state.hpp"
+#include "reality/engine-core/space/path.hpp"
 
 namespace reality::engine {
 
@@ -44,9 +45,11 @@ public:
     /// Asks where to go.
     Turn open_map();
     Turn switch_player(const std::string& player);
+    /// Puts the player at the end of `path_to`. No rule can tell, so it leaves no entry.
+    Turn walk(Point to);
 
-    /// Call once a frame: moves scripts and timers on. Time stands still while a question or a `guide`
-    /// waits, and after an ending. It does not throw for a broken script; see `Turn::failures`.
+    /// Call once a frame: moves scripts, timers and routes on. Time stands still while a question or a
+    /// `guide` waits, and after an ending. It does not throw for a broken script; see `Turn::failures`.
     Turn tick(std::int64_t elapsed_ms);
 
     Turn receive(const SignalInput& input);
@@ -73,6 +76,12 @@ public:
     const Game& game() const { return *game_; }
     /// What a user interface shows. Built on each call, so ask after a turn and not on every frame.
     View view() const;
+    /// From where the player stands. The second is to a target's approach point, and throws `Error` when it
+    /// has none.
+    Path path_to(Point to) const;
+    Path path_to(const std::string& target) const;
+    /// The smallest target whose polygon holds the point.
+    std::optional<std::string> target_at(Point point) const;
     /// The inputs since the last start, load or rollover; nullptr unless `Host::records_session`.
     const Session* session() const;
 
@@ -86,6 +95,7 @@ private:
 
     Live& playing() const;
     Turn begin(State state, const SessionStart& start);
+    std::optional<Turn> refusal_of_any_input() const;
     Turn play(const Input& input);
 
     const Game* game_;

@@ -1,14 +1,11 @@
 #include <algorithm>
 
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/play/marks.hpp"
 #include "reality/engine-core/play/run.hpp"
 
 namespace reality::engine {
 namespace {
-
-bool fits_objects(const Rule& rule, const std::string& a, const std::optional<std::string>& b) {
-    return lists(rule.a, a) && (b ? lists(rule.b, *b) : rule.b.empty());
-}
 
 const std::vector<std::string>* kinds_of(const World& world, const Room& room, const std::string& id) {
     const Game& game = world.game();
@@ -44,6 +41,8 @@ Run::Refusal Run::start(const input::Act& act) {
     }
 
     const Room& room = world_.current_room();
+    if (open_.back().given) objection_ = world_.objection_to(act.action);
+    approach(b.value_or(a), room);
     if (follow_rule(act.action, room) || (verb == "look" && !b && look(a, room))) return {};
     if (verb == "talk" && !b && a == world_.game().hint_item && world_.is_held(a)) {
         perform(command::Hint{}, room);
@@ -53,6 +52,16 @@ Run::Refusal Run::start(const input::Act& act) {
         fall_back(verb == "use" && b ? "use2" : verb);
     }
     return {};
+}
+
+void Run::approach(const std::string& target, const Room& room) {
+    if (const Actor* actor = room.actor(target)) open_.back().held = actor->character;
+    if (!world_.game().has_layouts || world_.is_held(target) || !world_.kind_of_target(target)) return;
+    const std::optional<Point> to = world_.approach_point(room, target);
+    // A closed link cuts the walk short, and the action runs all the same.
+    if (to)
+        walk(world_.state().active, room,
+             host_.follows_paths ? world_.path_in(room, world_.position(), *to).end() : *to);
 }
 
 // The stack ends with the guide, then the frame that closes the action's entry.
@@ -72,9 +81,8 @@ bool Run::follow_rule(const Action& action, const Room& room) {
     const bool may_swap = action.b && world_.is_held(action.a) && world_.is_held(*action.b);
     for (const auto* rules : {&room.rules, &world_.game().rules}) {
         for (const Rule& rule : *rules) {
-            const bool fits = fits_objects(rule, action.a, action.b) ||
-                              (may_swap && fits_objects(rule, *action.b, action.a));
-            if (!fits || !lists(rule.verbs, action.verb) || !world_.holds(rule.condition, room)) continue;
+            if (!rule.fits(action, may_swap) || !world_.holds(rule.condition, room)) continue;
+            has_followed_rule_ = true;
             record().ran.push_back(rule.ran_name);
             schedule_list(rule.commands, room);
             return true;
@@ -119,6 +127,7 @@ bool Run::give(const std::string& item, const std::string& target, const Room& r
     if (!game.shared_inventory && game.players.contains(receiver) && receiver != world_.state().active &&
         world_.is_held(item)) {
         world_.hand_over(item, receiver);
+        charge(line_ms);  // The line that goes with it is the host's.
         return true;
     }
     const Character* character = actor ? lookup(game.characters, receiver) : nullptr;
@@ -165,7 +174,8 @@ Run::Refusal Run::start(const input::Step& script_step) {
     const std::string& id = script_step.script;
     const Script* script = lookup(world_.game().scripts, id);
     if (!script) return "there is no script " + in_quotes(id);
-    if (script->is_route) return route_refusal(id);
+    if (script->route) return "script " + in_quotes(id) + " is a route, and moves by ticks";
+    if (!world_.is_here(*script)) objection_ = "the script is of another room";
     const ScriptMove move = world_.next_move(id, *script);
     if (move.kind == ScriptMove::Kind::none || !before_.stack.empty())
         return "script " + in_quotes(id) + " has no step to take";
@@ -178,12 +188,14 @@ Run::Refusal Run::start(const input::Step& script_step) {
 }
 
 Run::Refusal Run::start(const input::Script& script) {
+    objection_ = "a player cannot run commands";
     schedule_list(scripted_.emplace_back(read_commands(Field(script.commands, "script"), "script")),
                   world_.current_room());
     return {};
 }
 
 Run::Refusal Run::start(const input::Enter& enter) {
+    objection_ = "a player cannot enter a room at will";
     world_.enter(world_.room(enter.room));
     effects_.emplace_back(RoomEntered{enter.room});
     return {};
@@ -198,9 +210,19 @@ Run::Refusal Run::start(const input::Timer& timer) {
     return {};
 }
 
-Run::Refusal Run::start(const input::Route& route) {
-    return route.value.is_string() ? route_refusal(route.value.text())
-                                   : "walking routes need room geometry, which this engine does not have";
+Run::Refusal Run::start(const input::Ticks& ticks) {
+    world_.tick_routes(ticks.count - world_.ticks());
+    return {};
+}
+
+Run::Refusal Run::start(const input::RouteDo& step) {
+    const Script* script = lookup(world_.game().scripts, step.script);
+    const Commands* commands =
+        script != nullptr && before_.stack.empty() ? world_.take_pending(step.script, *script) : nullptr;
+    if (!commands) return "route " + in_quotes(step.script) + " has no commands to run";
+    record().ran.push_back("script:" + step.script);
+    schedule_list(*commands, world_.room(world_.state().where.at(script->route->character)));
+    return {};
 }
 
 Run::Refusal Run::start(const SignalInput& signal) {
@@ -208,7 +230,7 @@ Run::Refusal Run::start(const SignalInput& signal) {
     if (signal.skipped) return {};
     const Game& game = world_.game();
     outgoing_.is_repeat =
-        game.signals.at(signal.signal).once && !world_.mark_seen("reality." + signal.signal);
+        game.signals.at(signal.signal).once && !world_.mark_seen(signal_seen_key(signal.signal));
     if (outgoing_.is_repeat) return {};
     JsonObject values = nearest_values(signal.values, values_declared_for(game.signal_values, signal.signal));
     if (!values.empty()) stack_.emplace_back(frame::Values{std::move(values)});

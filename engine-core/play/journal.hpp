@@ -23,9 +23,11 @@ public:
 
     const IdSet& completed() const { return completed_; }
     /// What holds when a game is started or loaded, before the first commit, is taken silently.
-    void complete(const std::string& objective) {
+    void complete(const std::string& objective, bool has_cause) {
         completed_.insert(objective);
-        if (committed_) note("objectiveCompleted", {{"objective", objective}});
+        if (!committed_) return;
+        note("objectiveCompleted", {{"objective", objective}});
+        events_.back().has_cause = has_cause;
     }
 
     void commit() { committed_ = Mark{events_.size(), has_news_}; }

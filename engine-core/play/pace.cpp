@@ -5,39 +5,35 @@
 #include <iterator>
 
 #include "reality/codec/error.hpp"
+#include "reality/engine-core/play/routes.hpp"
 
 namespace reality::engine {
 namespace {
 
-constexpr std::int64_t line_ms = 2200;
 /// Between two laps of a script that takes no time.
 constexpr std::int64_t idle_lap_ms = 250;
 
-std::int64_t milliseconds_or(const Json& value, std::int64_t fallback) {
-    constexpr double longest = 1e13;  // Centuries, and far from overflow in a sum.
-    return value.is_number() ? static_cast<std::int64_t>(std::clamp(value.as_number(), 0.0, longest))
-                             : fallback;
-}
-
 std::int64_t wait_ms(const ScriptMove& move) {
     const auto* cue = move.command ? std::get_if<command::Present>(&move.command->action) : nullptr;
-    return cue != nullptr && cue->name == "wait" ? milliseconds_or(cue->written["wait"], 0) : 0;
+    return cue != nullptr && cue->name == "wait" ? cue_ms(cue->name, cue->written) : 0;
 }
 
-/// How long an effect takes to show. A walk has no length without the room's layout.
 std::int64_t showing_ms(const Effect& effect) {
     if (std::holds_alternative<Line>(effect)) return line_ms;
     const auto* cue = std::get_if<Cue>(&effect);
     if (!cue) return 0;
-    static constexpr auto usual = std::to_array<std::pair<std::string_view, std::int64_t>>(
-        {{"anim", 800}, {"launch", 900}, {"spring", 1200}, {"path", 1500}});
-    const auto found = std::ranges::find(usual, cue->name, [](const auto& row) { return row.first; });
-    return milliseconds_or(cue->command[cue->name == "wait" ? "wait" : "ms"],
-                           found == usual.end() ? 0 : found->second);
+    return cue->name == "walk" ? std::max<std::int64_t>(cue->command["ms"].integer().value_or(0), 0)
+                               : cue_ms(cue->name, cue->command);
 }
 
-bool is_here(const World& world, const Script& script) {
-    return !script.is_route && (!script.room || *script.room == world.state().room);
+/// Changes when a route passes a step, or comes to a halt.
+std::string route_marks(const World& world) {
+    std::string marks;
+    for (const std::string& id : world.game().routes) {
+        const ScriptState* record = lookup(world.state().scripts, id);
+        if (record) marks += std::to_string(record->pc) + (RouteProgress::of(*record).is_blocked ? "!" : " ");
+    }
+    return marks;
 }
 
 bool time_runs(Playthrough& playthrough) {
@@ -54,18 +50,27 @@ void move_onto(std::vector<Item>& all, std::vector<Item>& more) {
 Turn Pace::tick(Playthrough& playthrough, std::int64_t elapsed_ms) {
     World& world = playthrough.world();
     Turn all;
-    if (!std::exchange(named_routes_, true)) {
-        for (const auto& [id, script] : world.game().scripts) {
-            if (script.is_route) all.failures.push_back(script.path + ": " + route_refusal(id));
-        }
+    const Game& game = world.game();
+    if (!std::exchange(has_named_routes_, true) && !game.has_layouts) {
+        for (const std::string& id : game.routes)
+            all.failures.push_back(game.scripts.at(id).path + ": " + std::string(routes_need_layouts));
     }
-    for (std::size_t inputs = 0; inputs < tick_inputs_max && time_runs(playthrough); ++inputs) {
-        const std::optional<Due> due = next_due(world, elapsed_ms);
-        if (!due) break;
-        pass(world, due->in_ms);
-        playthrough.count_time(due->in_ms);
-        elapsed_ms -= due->in_ms;
-
+    std::size_t route_ticks_left = game.has_layouts && !game.routes.empty() ? route_ticks_at_once_max : 0;
+    for (std::size_t inputs = 0; inputs < tick_inputs_max && time_runs(playthrough);) {
+        const std::int64_t route_tick_in_ms = route_tick_ms - since_route_tick_ms_;
+        const bool routes_are_due = route_ticks_left > 0 && route_tick_in_ms <= elapsed_ms;
+        const std::optional<Due> due = next_due(world, routes_are_due ? route_tick_in_ms : elapsed_ms);
+        if (!due && !routes_are_due) break;
+        const std::int64_t in_ms = due ? due->in_ms : route_tick_in_ms;
+        pass(world, in_ms);
+        playthrough.count_time(in_ms);
+        elapsed_ms -= in_ms;
+        if (!due) {
+            --route_ticks_left;
+            tick_routes(world, all);
+            continue;
+        }
+        ++inputs;
         Turn turn = play(playthrough, due->input);
         move_onto(all.effects, turn.effects);
         move_onto(all.events, turn.events);
@@ -80,12 +85,27 @@ Turn Pace::tick(Playthrough& playthrough, std::int64_t elapsed_ms) {
     return all;
 }
 
+void Pace::tick_routes(World& world, Turn& all) {
+    since_route_tick_ms_ = 0;
+    const std::string marks = route_marks(world);
+    const ById<JsonObject> actors = world.state().actors;
+    world.tick_routes(1);
+    world.commit();
+    all.changed = all.changed || route_marks(world) != marks;
+    all.moved = all.moved || world.state().actors != actors;
+    std::vector<std::string> warnings = world.take_warnings();
+    move_onto(all.failures, warnings);
+}
+
 void Pace::forget(const IdSet& scripts) {
     for (const std::string& id : scripts) clocks_.erase(id);
 }
 
-// On a tie, timers come before scripts, and each go by id.
+// On a tie, the commands of routes come first, then timers, then scripts, and the last two go by id.
 std::optional<Pace::Due> Pace::next_due(const World& world, std::int64_t within_ms) const {
+    for (const std::string& id : world.game().routes) {
+        if (world.has_pending(id)) return Due{input::RouteDo{id}};
+    }
     std::optional<Due> first;
     const auto comes_first = [&](std::int64_t in_ms) {
         return first ? in_ms < first->in_ms : in_ms <= within_ms;
@@ -94,7 +114,7 @@ std::optional<Pace::Due> Pace::next_due(const World& world, std::int64_t within_
         if (comes_first(timer.left_ms)) first = Due{input::Timer{id}, timer.left_ms};
     }
     for (const auto& [id, script] : world.game().scripts) {
-        const ScriptMove move = is_here(world, script) ? world.next_move(id, script) : ScriptMove();
+        const ScriptMove move = world.is_here(script) ? world.next_move(id, script) : ScriptMove();
         if (move.kind == ScriptMove::Kind::none) continue;
         const ScriptClock* clock = lookup(clocks_, id);
         const std::int64_t in_ms = std::max<std::int64_t>(wait_ms(move) - (clock ? clock->served_ms : 0), 0);
@@ -106,8 +126,9 @@ std::optional<Pace::Due> Pace::next_due(const World& world, std::int64_t within_
 void Pace::pass(World& world, std::int64_t ms) {
     if (ms == 0) return;
     world.run_timers_down(ms);
+    since_route_tick_ms_ = std::min(since_route_tick_ms_ + ms, route_tick_ms);
     for (const auto& [id, script] : world.game().scripts) {
-        if (!is_here(world, script)) {
+        if (!world.is_here(script)) {
             clocks_.erase(id);
             continue;
         }
@@ -148,8 +169,11 @@ Turn Pace::play(Playthrough& playthrough, const Input& input) {
         // It would fail again on every frame. Stopping it is an input of its own, so that a replay stops it
         // too.
         JsonObject stop;
-        stop.set(step ? "stopScript" : "cancelTimer",
-                 step ? step->script : std::get<input::Timer>(input).timer);
+        if (const auto* timer = std::get_if<input::Timer>(&input)) {
+            stop.set("cancelTimer", timer->timer);
+        } else {
+            stop.set("stopScript", step ? step->script : std::get<input::RouteDo>(input).script);
+        }
         Turn turn = playthrough.play(input::Script{JsonArray{stop}});
         turn.failures.push_back(describe(input) + " failed and was stopped: " + error.what());
         return turn;

@@ -200,7 +200,7 @@ void Playthrough::open_session(SessionStart start, const State& base) {
 }
 
 bool Playthrough::is_due_to_roll_over() const {
-    if (!session_) return false;
+    if (!session_ || !host_.rolls_over) return false;
     // Other engines replay a guided list only within one session, so it gets time to finish.
     return relinked_ || session_->log.size() >= session_entries_max * (run_.has_open_entry() ? 2 : 1);
 }

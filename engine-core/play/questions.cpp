@@ -1,18 +1,11 @@
 #include <algorithm>
 
+#include "reality/codec/json/write.hpp"
+#include "reality/engine-core/play/marks.hpp"
 #include "reality/engine-core/play/run.hpp"
 
 namespace reality::engine {
 namespace {
-
-std::string option_seen_key(const command::Option& option, const Room& context) {
-    return "choice." + option.id.value_or(context.id + "." + option.text);
-}
-
-std::string dialogue_key(DialogueMode mode, const std::string& key, const std::string& player) {
-    const bool for_all = mode == DialogueMode::once_ever || mode == DialogueMode::show_once_ever;
-    return "dialogue." + std::string(to_string(mode)) + "." + key + (for_all ? "" : "@" + player);
-}
 
 template <typename Kind>
 bool has_frame(const Stack& stack) {
@@ -53,8 +46,10 @@ void Run::mark_picked(DialogueMode mode, const std::string& key) {
 }
 
 void Run::ask(Question question, std::function<void(const Answer&)> on_answer) {
-    if (const InputRecord* given = open_.back().given)
+    if (const InputRecord* given = open_.back().given) {
+        catch_up();
         return on_answer(recorded_answer(question.kind, *given, record()));
+    }
     if (!host_.answers_questions) return on_answer({});
     question_ = std::move(question);
     on_answer_ = std::move(on_answer);
@@ -83,7 +78,7 @@ void Run::perform(const command::Choice& choice, const Room& context) {
         const command::Option& option = *offered[pick];
         if (option.once) world_.mark_seen(option_seen_key(option, context));
         mark_picked(option.mode, option_seen_key(option, context));
-        say("hero", option.text);
+        if (!option.is_on_screen) say("hero", option.text);
         schedule_list(option.commands, context);
     });
 }
@@ -141,13 +136,16 @@ void Run::hug(const std::string& actor_id, const Room& context) {
     say("hero", game.global_talk.hug.value_or(""));
     const Actor* actor = context.actor(actor_id);
     const Character* character = actor ? lookup(game.characters, actor->character) : nullptr;
-    if (character != nullptr && character->hug) say(actor_id, *character->hug);
+    // quest'n'click has a stock reply for a character without one.
+    character != nullptr && character->hug ? say(actor_id, *character->hug) : charge(line_ms);
 }
 
 void Run::perform(const command::OpenMap&, const Room&) {
     ask({.kind = Question::Kind::map, .options = world_.state().unlocked}, [this](const Answer& answer) {
         record().maps.push_back(answer.value);
         const Place* place = answer.value ? lookup(world_.game().places, *answer.value) : nullptr;
+        if (place != nullptr && !lists(world_.state().unlocked, *answer.value))
+            objection_ = "place " + in_quotes(*answer.value) + " is locked";
         if (place) go_to(world_.room(place->room), {});
     });
 }
@@ -164,7 +162,7 @@ void Run::perform(const command::Minigame& minigame, const Room& context) {
 }
 
 void Run::perform(const command::Guide& guide, const Room&) {
-    if (skipping_ && has_frame<frame::LeaveCutscene>(stack_)) return;
+    if (skipping_ && is_in_cutscene()) return;
     say("hero", guide.text);
     if (world_.state().done) return;
     const InputRecord* given = open_.back().given;

@@ -17,8 +17,8 @@ const Item& take_first(std::span<const Item>& items) {
 
 /// Whether the journal notes a save when the input ends.
 bool is_a_run(const Input& input) {
-    return !std::holds_alternative<input::Step>(input) && !std::holds_alternative<input::Switch>(input) &&
-           !std::holds_alternative<input::Enter>(input);
+    return !std::holds_alternative<input::Step>(input) && !std::holds_alternative<input::Enter>(input) &&
+           !std::holds_alternative<input::Ticks>(input) && !std::holds_alternative<input::RouteDo>(input);
 }
 
 }  // namespace
@@ -29,9 +29,17 @@ std::optional<std::string> Run::begin(OpenEntry entry) {
     restarted_.clear();
     outgoing_ = {};
     ended_ = world_.state().done;
-    if (entry.given) entry.entry.record.skip_at = entry.given->skip_at;
+    objection_.reset();
+    has_followed_rule_ = false;
+    if (entry.given) {
+        entry.entry.record.skip_at = entry.given->skip_at;
+        entry.entry.record.ticks = entry.given->ticks;
+    } else if (world_.ticks() > 0 && !world_.game().routes.empty()) {
+        entry.entry.record.ticks = {world_.ticks()};  // Live, an input takes no time.
+    }
     open_.push_back(std::move(entry));
     stack_.emplace_back(frame::CloseEntry{});
+    catch_up();
     return std::visit([this](const auto& input) { return this->start(input); }, open_.back().entry.input);
 }
 
@@ -44,7 +52,10 @@ Turn Run::advance(const Answer* answer) {
     while (!question_ && !stack_.empty() && (ended_ || guide() == nullptr))
         std::visit([this](auto& top) { this->step(top); }, stack_.back());
 
-    Turn turn{.effects = std::exchange(effects_, {}), .question = question_, .changed = true};
+    Turn turn{.effects = std::exchange(effects_, {}),
+              .question = question_,
+              .failures = world_.take_warnings(),
+              .changed = true};
     if (question_) {
         turn.outcome = Outcome::asking;
         return turn;
@@ -64,6 +75,7 @@ std::vector<OpenEntry> Run::commit() {
 }
 
 void Run::abandon() {
+    if (!open_.empty()) abandoned_record_ = std::move(record());
     stack_ = std::move(before_.stack);
     open_ = std::move(before_.open);
     generator_ = before_.generator;
@@ -159,6 +171,7 @@ void Run::finish(const frame::LeaveCutscene&) {
 }
 
 void Run::finish(const frame::CloseEntry&) {
+    catch_up(true);
     SessionEntry& entry = open_.back().entry;
     if (stack_.empty()) {
         world_.check_objectives();
@@ -175,6 +188,7 @@ void Run::execute(const Command& command, const Room& context) {
     OpenEntry& open = open_.back();
     if (open.entry.record.skip_at == open.commands_begun++) skipping_ = true;
     command_ = &command;
+    catch_up();
     naming_source(command.path, [&] {
         if (stack_.size() > run_depth_max) {
             throw Error("lists and events are nested more than " + std::to_string(run_depth_max) +
@@ -188,6 +202,41 @@ void Run::execute(const Command& command, const Room& context) {
 
 void Run::say(const std::string& who, std::string text) {
     effects_.emplace_back(Line{world_.resolve(who), std::move(text)});
+    charge(line_ms);
+}
+
+std::int64_t Run::walk(const std::string& who, const Room& context, Point to) {
+    const bool is_active = who == world_.state().active;
+    const Room& room = is_active ? world_.current_room() : context;
+    if (host_.clock) {
+        charge(walk_ms(host_.clock->anchor(room, who, is_active), to));
+        host_.clock->set_anchor(room, who, to);
+    }
+    const Point from =
+        is_active ? world_.position() : world_.footing_of_actor(room, who).value_or(Footing{to}).at;
+    world_.move(who, context, to);
+    return walk_ms(from, to);
+}
+
+bool Run::is_in_cutscene() const {
+    return std::ranges::any_of(
+        stack_, [](const Frame& each) { return std::holds_alternative<frame::LeaveCutscene>(each); });
+}
+
+void Run::charge(std::int64_t ms) {
+    if (host_.clock != nullptr && !(skipping_ && is_in_cutscene())) host_.clock->charge(ms, is_in_cutscene());
+}
+
+void Run::catch_up(bool is_closing) {
+    OpenEntry& open = open_.back();
+    if (open.given == nullptr || open.given->ticks.empty()) return;
+    const std::vector<std::int64_t>& ticks = open.given->ticks;
+    IdSet held;
+    for (const OpenEntry& each : open_) held.insert(each.held);
+    world_.tick_routes(
+        (is_closing || open.ticks_taken >= ticks.size() ? ticks.back() : ticks[open.ticks_taken++]) -
+            world_.ticks(),
+        held);
 }
 
 const JsonObject& Run::signal_values() const {
@@ -200,7 +249,9 @@ const JsonObject& Run::signal_values() const {
 }
 
 void Run::go_to(const Room& room, const Json& at) {
-    world_.enter(room, at);
+    const std::optional<Point> entry = world_.entry_point(room, at);
+    world_.enter(room, entry);
+    if (host_.clock != nullptr && entry) host_.clock->set_anchor(room, world_.state().active, *entry);
     effects_.emplace_back(RoomEntered{room.id});
     schedule_on_enter(room);
 }

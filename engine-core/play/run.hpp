@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "reality/engine-core/play/clock.hpp"
 #include "reality/engine-core/play/random.hpp"
 #include "reality/engine-core/play/stack.hpp"
 #include "reality/engine-core/play/turn.hpp"
@@ -22,6 +23,10 @@ struct OpenEntry {
     /// In a replay, the answers to take in place of the host's.
     const InputRecord* given = nullptr;
     std::int64_t commands_begun = 0;
+    /// How many of the given ticks have been caught up with.
+    std::size_t ticks_taken = 0;
+    /// The character at whom its action is aimed, and who stands still meanwhile.
+    std::string held;
 };
 
 /// The interpreter. An input goes `begin`, `advance` until it no longer asks, then `commit` or `abandon`.
@@ -49,6 +54,14 @@ public:
     const std::optional<Question>& question() const { return question_; }
     /// The one that waits, if any.
     const command::Guide* guide() const;
+    /// The one that ran last, or that asks.
+    const Command* command() const { return command_; }
+    /// A written rule answered the latest action.
+    bool has_followed_rule() const { return has_followed_rule_; }
+    /// In a replay: why no player could have made the latest input, or given one of its answers.
+    const std::optional<std::string>& objection() const { return objection_; }
+    /// The answers that the last input to be abandoned had taken.
+    const InputRecord& abandoned_record() const { return abandoned_record_; }
     bool has_open_entry() const { return !open_.empty(); }
     const std::optional<Generator>& generator() const { return generator_; }
     /// The scripts that the latest input started afresh.
@@ -77,7 +90,9 @@ private:
     Refusal start(const input::Enter& enter);
     Refusal start(const input::Timer& timer);
     Refusal start(const SignalInput& signal);
-    static Refusal start(const input::Route& route);
+    Refusal start(const input::Ticks& ticks);
+    Refusal start(const input::RouteDo& step);
+    void approach(const std::string& target, const Room& room);
     void release_guide();
     bool follow_rule(const Action& action, const Room& room);
     bool look(const std::string& target, const Room& room);
@@ -156,6 +171,12 @@ private:
     }
     void go_to(const Room& room, const Json& at);
     void say(const std::string& who, std::string text);
+    /// Moves the character, and gives the time that it takes from where they stand.
+    std::int64_t walk(const std::string& who, const Room& context, Point to);
+    void charge(std::int64_t ms);
+    bool is_in_cutscene() const;
+    /// In a replay, has the routes take the ticks that they had taken by this moment.
+    void catch_up(bool is_closing = false);
     std::size_t draw_index(std::size_t count);
     /// Answers and `ran` go to the innermost open entry.
     InputRecord& record() { return open_.back().entry.record; }
@@ -188,6 +209,9 @@ private:
     /// The `tempOnce` lines picked in this conversation.
     IdSet spoken_;
     std::size_t commands_run_ = 0;
+    std::optional<std::string> objection_;
+    InputRecord abandoned_record_;
+    bool has_followed_rule_ = false;
     bool skipping_ = false;
     /// Lists stop after each command. An earlier ending does not cut a signal's lists short.
     bool ended_ = false;

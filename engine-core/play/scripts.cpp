@@ -12,12 +12,6 @@ const std::string* step_at(const Script& script, std::int64_t pc) {
     return pc < std::ssize(script.step_ids) ? &script.step_ids[static_cast<std::size_t>(pc)] : nullptr;
 }
 
-void move_script(ScriptState& record, const Script& script, std::int64_t pc) {
-    const std::string* step = step_at(script, pc);
-    record.pc = pc;
-    record.step = step ? std::optional(*step) : std::nullopt;
-}
-
 // A step's id outlives edits to the script, so it wins over the index.
 std::int64_t position_in(const Script& script, const ScriptState& record) {
     if (!record.step) return record.pc;
@@ -29,8 +23,10 @@ std::int64_t position_in(const Script& script, const ScriptState& record) {
 
 }  // namespace
 
-std::string route_refusal(std::string_view script) {
-    return "route " + in_quotes(script) + " needs room geometry, which this engine does not have";
+void move_script(ScriptState& record, const Script& script, std::int64_t pc) {
+    const std::string* step = step_at(script, pc);
+    record.pc = pc;
+    record.step = step ? std::optional(*step) : std::nullopt;
 }
 
 const ScriptState& World::touch(const std::string& id, const Script& script) {
@@ -45,7 +41,7 @@ const ScriptState& World::touch(const std::string& id, const Script& script) {
 
 void World::wake_scripts(const std::string& event) {
     for (const auto& [id, script] : game_->scripts) {
-        if (script.is_route) continue;
+        if (script.route) continue;
         const ScriptState& record = touch(id, script);
         if (record.done || record.off || record.pc >= std::ssize(script.commands)) continue;
         const auto* wait =
@@ -89,6 +85,9 @@ void World::apply(const command::ControlScript& control, const Room&) {
     if (!script && control.action != Control::stop)
         throw Error("unknown script " + in_quotes(control.script));
     if (script) touch(control.script, *script);
+    if (script != nullptr && script->route &&
+        (control.action == Control::start || control.action == Control::resume))
+        return set_off(control.script, *script, control.action == Control::start);
     ScriptState& record = change(&State::scripts, control.script);
     switch (control.action) {
         case Control::start: record = {}; break;

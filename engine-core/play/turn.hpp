@@ -7,6 +7,11 @@
 // What passes between the engine and its host.
 namespace reality::engine {
 
+class LogicalClock;
+namespace command {
+struct Counted;
+}
+
 struct Line {
     /// A character's or an actor's id.
     std::string who;
@@ -79,12 +84,14 @@ struct Turn {
     /// Why a player's input was `refused` or `busy`, for people.
     std::string refusal;
     /// From `Engine::tick`: each script or timer that was stopped or cannot be played, with path and cause.
-    /// From any input: each report for which the save had no room.
+    /// From any input: each report for which the save had no room, and each route that lost its way.
     std::vector<std::string> failures;
     /// False when the input left no entry, as in an idle `tick`: there is nothing new to draw or save.
     bool changed = false;
     /// The input was a signal that a listener declined, or a repeat of one that acts only once.
     bool is_declined = false;
+    /// From `Engine::tick`: a character has walked on, so there is something new to draw, if not to save.
+    bool moved = false;
 };
 
 /// What the host can do for the engine.
@@ -99,6 +106,14 @@ struct Host {
     bool records_session = false;
     /// Gets a session that has rolled over, just before the input that opens the next one.
     std::function<void(const Session&)> on_rollover;
+
+    // The rest is for replays and searches.
+    LogicalClock* clock = nullptr;
+    /// Chooses the branch of a `random` block, in place of a draw.
+    std::function<std::size_t(const command::Counted&)> pick_branch;
+    /// When false, the walk to an action's target ends there, whatever is in the way.
+    bool follows_paths = true;
+    bool rolls_over = true;
 };
 
 }  // namespace reality::engine

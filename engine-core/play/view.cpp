@@ -1,5 +1,6 @@
 #include "reality/engine-core/play/view.hpp"
 
+#include "reality/codec/json/write.hpp"
 #include "reality/engine-core/play/world.hpp"
 
 namespace reality::engine {
@@ -48,38 +49,81 @@ bool World::is_visible(const Entity& entity) const {
     return shown ? shown->as_bool() : holds(entity.visible, current_room());
 }
 
+bool World::is_present(const Actor& actor) const {
+    const std::string* where = lookup(state_.where, actor.character);
+    return (where == nullptr || *where == state_.room) && is_visible(actor);
+}
+
+std::optional<TargetView::Kind> World::kind_of_target(const std::string& id) const {
+    using enum TargetView::Kind;
+    const Room& here = current_room();
+    if (const Actor* found = here.actor(id); found != nullptr && found->interactive && is_present(*found))
+        return actor;
+    if (is_guest(id)) return guest;
+    const bool is_exit = here.exit(id) != nullptr;
+    if (const Prop* found = lookup(here.props, id);
+        found != nullptr && !found->name.empty() && !is_exit && is_visible(*found))
+        return prop;
+    if (const Entity* found = lookup(here.hotspots, id); found != nullptr && is_visible(*found))
+        return is_exit ? exit : hotspot;
+    return std::nullopt;
+}
+
 std::vector<TargetView> World::targets() const {
+    using enum TargetView::Kind;
     const Room& here = current_room();
     std::vector<TargetView> found;
-    IdSet listed;
     const auto add = [&](const std::string& id, TargetView::Kind kind) {
-        if (listed.insert(id).second) found.push_back({{id, name_of(*game_, here.id, id)}, kind});
+        if (kind_of_target(id) != kind) return;
+        found.push_back({Named{id, name_of(*game_, here.id, id)}, kind});
+        if (game_->has_layouts) locate(found.back());
     };
-    for (const Actor& actor : here.actors) {
-        const std::string* where = lookup(state_.where, actor.character);
-        if (actor.interactive && (where == nullptr || *where == here.id) && is_visible(actor))
-            add(actor.id, TargetView::Kind::actor);
-    }
-    for (const auto& [id, player] : state_.players) {
-        if (is_guest(id)) add(id, TargetView::Kind::guest);
-    }
-    IdSet exits;
-    for (const Exit& exit : here.exits) exits.insert(exit.id);
-    for (const auto& [id, prop] : here.props) {
-        if (!prop.name.empty() && !exits.contains(id) && is_visible(prop)) add(id, TargetView::Kind::prop);
-    }
-    for (const auto& [id, hotspot] : here.hotspots) {
-        if (!exits.contains(id) && is_visible(hotspot)) add(id, TargetView::Kind::hotspot);
-    }
-    for (const Exit& exit : here.exits) {
-        if (is_visible(here.hotspots.at(exit.id))) add(exit.id, TargetView::Kind::exit);
-    }
+    for (const Actor& each : here.actors) add(each.id, actor);
+    for (const auto& [id, player] : state_.players) add(id, guest);
+    for (const auto& [id, each] : here.props) add(id, prop);
+    for (const auto& [id, each] : here.hotspots) add(id, hotspot);
+    for (const Exit& each : here.exits) add(each.id, exit);
     return found;
+}
+
+bool World::can_act(const Action& action) const {
+    const std::string& target = action.b ? *action.b : action.a;
+    return (!action.b || (is_held(action.a) && action.b != action.a)) &&
+           (is_held(target) || kind_of_target(target)) &&
+           std::ranges::count(game_->verbs, action.verb, &Verb::id) > 0;
+}
+
+std::optional<std::string> World::objection_to(const Action& action) const {
+    if (can_act(action)) return std::nullopt;
+    if (std::ranges::count(game_->verbs, action.verb, &Verb::id) == 0)
+        return "there is no verb " + in_quotes(action.verb);
+    if (action.b && !is_held(action.a)) return in_quotes(action.a) + " is not in the inventory";
+    if (action.b == action.a) return "an action needs two different objects";
+    return "there is no " + in_quotes(action.b.value_or(action.a)) + " here";
+}
+
+std::vector<ActorView> World::actors_in_view() const {
+    const Room& here = current_room();
+    std::vector<ActorView> actors;
+    for (const Actor& actor : here.actors) {
+        if (!is_present(actor)) continue;
+        const JsonObject* stored = lookup(state_.actors, here.id + "." + actor.id);
+        const Json record = stored ? *stored : JsonObject();
+        const std::optional<Footing> footing = footing_of_actor(here, actor.id);
+        actors.push_back({Named{actor.id, name_of(*game_, here.id, actor.id)}, actor.character,
+                          footing ? std::optional(footing->at) : std::nullopt,
+                          std::string(record["facing"].text()), std::string(record["pose"].text())});
+    }
+    return actors;
 }
 
 View World::view() const {
     const Room& here = current_room();
-    View shown{.room = {here.id, here.name}, .targets = targets(), .done = state_.done};
+    View shown{.room = {here.id, here.name},
+               .targets = targets(),
+               .done = state_.done,
+               .position = position(),
+               .actors = actors_in_view()};
     for (const std::string& id : state_.inventory) {
         const Item* item = lookup(game_->items, id);
         shown.inventory.push_back({{id, item ? item->name : id}, lists(state_.used, id)});

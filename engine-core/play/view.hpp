@@ -15,6 +15,11 @@ struct TargetView : Named {
     /// A guest is an inactive player who is in the room and has no actor there.
     enum class Kind { actor, guest, prop, hotspot, exit };
     Kind kind = Kind::hotspot;
+    /// These need the room's layout: its foot, or a hotspot's middle; where a player stands to act on it; and
+    /// what a click hits.
+    std::optional<Point> at;
+    std::optional<Point> approach;
+    Polygon polygon;
 };
 std::string_view to_string(TargetView::Kind kind);
 
@@ -43,6 +48,15 @@ struct ObjectiveView : Named {
     std::optional<std::string> parent;
 };
 
+/// One that is to be drawn, whether or not it is a target.
+struct ActorView : Named {
+    std::string character;
+    std::optional<Point> at;
+    /// Empty until a command or a route sets them.
+    std::string facing;
+    std::string pose;
+};
+
 struct View {
     Named room;
     /// All that an action may name in the room, exits included.
@@ -54,6 +68,9 @@ struct View {
     std::vector<PlayerView> players;
     std::vector<ObjectiveView> objectives;
     bool done = false;
+    /// Where the active player stands.
+    Point position;
+    std::vector<ActorView> actors;
 };
 
 /// The name of an actor, prop or hotspot of `room`, else of a character or an item; else the id itself.

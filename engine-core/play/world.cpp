@@ -30,11 +30,6 @@ std::string prop_key(const Room& context, const std::string& prop) {
     return prop.find('.') == std::string::npos ? context.id + "." + prop : prop;
 }
 
-const Actor* find_actor(const Room& room, const std::string Actor::*by, const std::string& name) {
-    const auto found = std::ranges::find(room.actors, name, by);
-    return found == room.actors.end() ? nullptr : &*found;
-}
-
 Json resting_camera() {
     return JsonObject{{"x", 0}, {"follow", true}};
 }
@@ -85,6 +80,7 @@ void World::roll_back() {
     roll_back(state_);
     undo_.clear();
     journal_.roll_back();
+    warnings_.clear();
 }
 
 void World::roll_back(State& state) const {
@@ -155,20 +151,20 @@ void World::unmark_seen(const std::string& key) {
     if (state_.seen.erase(key) > 0) undo_.emplace_back([key](State& state) { state.seen.insert(key); });
 }
 
-void World::enter(const Room& room, const Json& at) {
+void World::enter(const Room& room, std::optional<Point> at) {
     JsonObject event{{"room", room.id}};
     if (room.id != state_.room) event.set("from", state_.room);
-    if (room.id != state_.room || !at.is_null()) reset_camera();
+    if (room.id != state_.room || at) reset_camera();
     change(&State::room) = room.id;
-    if (!at.is_null()) {
-        change(&State::positions, room.id) = at;
-    } else if (!state_.positions.contains(room.id)) {
-        change(&State::positions, room.id) =
-            JsonArray{320, 360};  // The format's entry for a room with no layout.
-    }
+    if (at || !state_.positions.contains(room.id))
+        change(&State::positions, room.id) = point_json(at.value_or(room.layout.entry()));
     std::int64_t& visits = change(&State::visited, room.id);
     visits = one_more(visits);
     report("roomEntered", std::move(event));
+}
+
+void World::put_player(const std::string& id, const Room& room) {
+    (id == state_.active ? change(&State::room) : change_player(id).room) = room.id;
 }
 
 PlayerState& World::change_player(const std::string& id) {
@@ -207,19 +203,23 @@ void World::end(bool sealed, bool keep_playing) {
     journal_.note_save();
 }
 
-void World::check_objectives() {
+void World::check_objectives(bool has_cause) {
     std::vector<const Objective*> reached;
     for (const Objective& objective : game_->objectives) {
         if (!journal_.completed().contains(objective.id) && holds(objective.done, current_room()))
             reached.push_back(&objective);
     }
     std::ranges::stable_sort(reached, std::greater(), &Objective::ancestors);
-    for (const Objective* objective : reached) journal_.complete(objective->id);
+    for (const Objective* objective : reached) journal_.complete(objective->id, has_cause);
 }
 
 void World::report(std::string kind, JsonObject fields) {
     journal_.note(std::move(kind), std::move(fields));
-    check_objectives();
+    check_objectives(true);
+}
+
+void World::warn(std::string line) {
+    if (!lists(warnings_, line)) warnings_.push_back(std::move(line));
 }
 
 void World::set_flag(const std::string& name, const Json& value) {
@@ -284,25 +284,14 @@ void World::apply(const command::Unlock& unlock, const Room&) {
 }
 
 void World::apply(const command::MoveActor& move, const Room&) {
-    const Actor* actor = find_actor(room(move.room), &Actor::character, move.character);
+    const Actor* actor = room(move.room).actor_of(move.character);
     change(&State::where, move.character) = move.room;
     if (!actor) return;
     JsonObject& record = change(&State::actors, move.room + "." + actor->id);
     for (const std::string_view key : {"x", "y", "visible"}) record.erase(key);
-    if (move.at.is_null()) return;
-    record.set("x", move.at.as_array()[0]);
-    record.set("y", move.at.as_array()[1]);
-}
-
-void World::take_stance(const command::Present& cue, const Room& context) {
-    if (cue.stance.empty()) return;
-    const std::string& who = resolve(cue.who);
-    if (who == state_.active) {
-        if (const Json* x = cue.stance.find("x"))
-            change(&State::positions, state_.room) = JsonArray{*x, *cue.stance.find("y")};
-    } else if (find_actor(context, &Actor::id, who)) {
-        JsonObject& record = change(&State::actors, context.id + "." + who);
-        for (const auto& [key, value] : cue.stance) record.set(key, value);
+    if (const std::optional<Point> at = entry_point(room(move.room), move.at)) {
+        record.set("x", at->x);
+        record.set("y", at->y);
     }
 }
 

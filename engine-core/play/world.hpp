@@ -7,6 +7,7 @@
 #include "reality/engine-core/play/journal.hpp"
 #include "reality/engine-core/play/view.hpp"
 #include "reality/engine-core/save/state.hpp"
+#include "reality/engine-core/space/path.hpp"
 
 namespace reality::engine {
 
@@ -18,7 +19,8 @@ struct ScriptMove {
     const Command* command = nullptr;
 };
 
-std::string route_refusal(std::string_view script);
+/// Sets `pc`, and the id of that step.
+void move_script(ScriptState& record, const Script& script, std::int64_t pc);
 
 /// The state, and the rules for changing it. Every change can be undone until `commit`, at a cost that
 /// follows the size of the changes and not of the state. A rule that is broken throws `Error`.
@@ -43,7 +45,10 @@ public:
     void run_timers_down(std::int64_t ms);
 
     Journal& journal() { return journal_; }
-    void check_objectives();
+    /// With `has_cause`, straight after a change has been journalled.
+    void check_objectives(bool has_cause = false);
+    /// What went wrong since the last call, without stopping the input.
+    std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
     const Room& room(const std::string& id) const;
     const Room& current_room() const { return room(state_.room); }
@@ -54,8 +59,28 @@ public:
     bool is_held(std::string_view item) const { return lists(state_.inventory, item); }
     // What the player can see, in view.cpp.
     bool is_guest(const std::string& id) const;
+    /// Nothing when a player cannot name it here.
+    std::optional<TargetView::Kind> kind_of_target(const std::string& id) const;
     std::vector<TargetView> targets() const;
     View view() const;
+    /// Whether a player at a screen could make this action, and why not.
+    bool can_act(const Action& action) const;
+    std::optional<std::string> objection_to(const Action& action) const;
+
+    // Where things are, in places.cpp.
+    /// The active player's.
+    Point position() const;
+    /// Of a `goto`'s `at`, if it has one that is known.
+    std::optional<Point> entry_point(const Room& room, const Json& at) const;
+    /// Where a player stands to act on it.
+    std::optional<Point> approach_point(const Room& room, const std::string& id) const;
+    std::optional<Footing> footing_of_actor(const Room& room, const std::string& id) const;
+    /// The smallest of the targets there.
+    std::optional<std::string> target_at(Point point) const;
+    Path path_in(const Room& room, Point from, Point to) const;
+    /// `who` is the active player or an actor.
+    void move(const std::string& who, const Room& context, Point to);
+    void take_stance(const std::string& who, const Room& context, const JsonObject& stance);
 
     /// Adds 1 to a counter, and returns what it was.
     std::int64_t count(const std::string& counter);
@@ -66,8 +91,10 @@ public:
     /// False when it was already seen.
     bool mark_seen(const std::string& key);
     void unmark_seen(const std::string& key);
-    /// Without the room's `onEnter`. `at` is a point or null.
-    void enter(const Room& room, const Json& at = {});
+    /// Without the room's `onEnter`.
+    void enter(const Room& room, std::optional<Point> at = {});
+    /// For a search: with no trace of a visit.
+    void put_player(const std::string& id, const Room& room);
     /// False when that player is already active.
     bool switch_player(const std::string& id);
     void hand_over(const std::string& item, const std::string& receiver);
@@ -76,10 +103,24 @@ public:
     // Scripts, in scripts.cpp.
     /// Gives every script a record, and moves on those that wait for `event`.
     void wake_scripts(const std::string& event);
+    /// It is a script of commands, and of the game or the current room.
+    bool is_here(const Script& script) const {
+        return !script.route && (!script.room || *script.room == state_.room);
+    }
     ScriptMove next_move(const std::string& id, const Script& script) const;
     /// A `command` is for the caller to run, and then to `advance_script`.
     void make_move(const std::string& id, const Script& script, ScriptMove::Kind kind);
     void advance_script(const std::string& id);
+
+    // Routes, in routes.cpp.
+    std::int64_t ticks() const;
+    /// Characters who are `held` stand still. It stops early once `is_enough` says so.
+    void tick_routes(std::int64_t count, const IdSet& held = {}, const std::function<bool()>& is_enough = {});
+    bool route_can_move(const std::string& id) const;
+    /// The commands of a step that is complete have yet to run.
+    bool has_pending(const std::string& id) const;
+    /// Gives those to the caller to run, or nullptr.
+    const Commands* take_pending(const std::string& id, const Script& script);
 
     // The commands that only change the state.
     void apply(const command::Gain& gain, const Room& context);
@@ -93,9 +134,10 @@ public:
     void apply(const command::ControlScript& control, const Room& context);
     void apply(const command::StartTimer& start, const Room& context);
     void apply(const command::CancelTimer& cancel, const Room& context);
-    void take_stance(const command::Present& cue, const Room& context);
 
 private:
+    class RouteTick;
+
     /// Each notes how to undo, then hands over what is to be changed. A missing entry is created.
     template <typename Value>
     Value& change(Value State::*member);
@@ -105,7 +147,16 @@ private:
     void fill_defaults();
     /// Journals a change, then the objectives that it completes.
     void report(std::string kind, JsonObject fields);
+    void warn(std::string line);
     bool is_visible(const Entity& entity) const;
+    bool is_present(const Actor& actor) const;
+    std::vector<ActorView> actors_in_view() const;
+    const Footing* footing_of_prop(const Room& room, const std::string& id) const;
+    std::optional<Footing> footing_of_guest(const Room& room, const std::string& id) const;
+    void locate(TargetView& target) const;
+    void tick_route(const std::string& id, const Script& script, const IdSet& held);
+    /// Starts or resumes a route.
+    void set_off(const std::string& id, const Script& script, bool is_afresh);
     void reset_camera();
     PlayerState& change_player(const std::string& id);
     const ScriptState& touch(const std::string& id, const Script& script);
@@ -115,6 +166,7 @@ private:
     State state_;
     std::vector<std::function<void(State&)>> undo_;
     Journal journal_;
+    std::vector<std::string> warnings_;
 };
 
 template <typename Value>

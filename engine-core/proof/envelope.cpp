@@ -7,12 +7,14 @@
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/encoding.hpp"
 #include "reality/engine-core/game/variant.hpp"
+#include "reality/engine-core/play/clock.hpp"
+#include "reality/engine-core/play/random.hpp"
+#include "reality/engine-core/proof/chain.hpp"
+#include "reality/engine-core/proof/evidence.hpp"
 #include "reality/engine-core/proof/fingerprint.hpp"
 
 namespace reality::engine {
 namespace {
-
-constexpr std::array fingerprint_components{"logic", "trustedExtensions", "presentation", "engine"};
 
 template <typename Check>
 void check_shape_as(std::string_view code, Check check) {
@@ -55,6 +57,7 @@ void check_optional_lists(const Field& root) {
     for (const Field& load : root["loads"].items()) {
         load["before"].integer(0);
         load["from"].integer();
+        load["resume"].boolean_or(false);
     }
     root["inputsUsed"].strings();
     for (const Field& proof : root["realitySignals"].items()) {
@@ -63,16 +66,6 @@ void check_optional_lists(const Field& root) {
         proof["receivedAt"].number();
         proof["verdict"].one_of({"ok", "skipped"});
     }
-}
-
-void check_evidence_shape(const Field& evidence) {
-    if (evidence["kind"].one_of({"daily", "mystery"}) == "daily") {
-        read_id(evidence["token"]);
-        return;
-    }
-    read_id(evidence["commitmentToken"]);
-    read_id(evidence["revealToken"]);
-    evidence["startedAt"].number();
 }
 
 /// From the first version that sealed runs to the last whose rules the engine follows.
@@ -148,8 +141,8 @@ void RunEnvelope::check_versions() const {
             refuse_run(RunVerdict::unsupported_version, code, version,
                        compact_json(version.json()) + " cannot be replayed here, only " + known);
     };
-    expect(root_["prngVersion"].integer() == 1, "prng-version", root_["prngVersion"], "1");
-    expect(root_["timingVersion"].integer() == 1, "timing-version", root_["timingVersion"], "1");
+    expect(root_["prngVersion"].integer() == generator_version, "prng-version", root_["prngVersion"], "1");
+    expect(root_["timingVersion"].integer() == timing_version, "timing-version", root_["timingVersion"], "1");
     expect(is_known_engine(root_["engineVersion"].string()), "engine-version", root_["engineVersion"],
            "4.1.14 to 4.7");
 }
@@ -176,34 +169,21 @@ void RunEnvelope::check_chunks() const {
 }
 
 void RunEnvelope::check_final_proof() const {
-    JsonObject summary{{"loads", JsonArray()}, {"realitySignals", JsonArray()}};
-    for (const char* member : {"timing", "splits", "finalStateHash", "loads", "realitySignals"}) {
-        if (root_[member]) summary.set(member, root_[member].json());
-    }
-    const Json& last = root_["chunks"].json().as_array().back();
-    if (canonical_hash(std::move(summary), last["hash"].text()) != root_["finalProof"].string())
+    if (final_proof(root_.json()) != root_["finalProof"].string())
         refuse_run(RunVerdict::invalid_replay, "chain", root_["finalProof"],
                    "does not seal this run's times, splits, final state, loads and signals");
 }
 
-std::string RunEnvelope::opening_hash(const std::vector<std::string>& components,
-                                      const Json& world_policy) const {
-    const Json& run = root_.json();
-    JsonObject fingerprint;
-    for (const std::string& component : components) fingerprint.set(component, run["fingerprint"][component]);
-    JsonObject opening{{"fingerprint", std::move(fingerprint)}, {"seed", seed() ? seed().json() : Json()}};
-    for (const char* member : {"categoryId", "rulesVersion", "prngVersion", "timingVersion"})
-        opening.set(member, run[member]);
-    if (names_world_) {
-        const Json story = JsonObject{{"policy", "story"}, {"mode", "story"}};
-        const Json* evidence = run.find("worldEvidence");
-        opening.set("schema", 2);
-        opening.set("remixAlgorithmVersion", run["variant"]["algorithmVersion"]);
-        opening.set("world", JsonObject{{"hash", run["variant"]["hash"]},
-                                        {"policy", world_policy.is_null() ? story : world_policy},
-                                        {"evidence", evidence ? Json(canonical_hash(*evidence)) : Json()}});
+void RunEnvelope::check_links(const Replay& replay) const {
+    std::string chain = root_["h0"].string();
+    std::size_t index = 0;
+    for (const Field& chunk : root_["chunks"].items()) {
+        for (const Json& entry : chunk["entries"].json().as_array())
+            chain = link_hash(chain, entry, replay, index++);
+        if (chain != chunk["hash"].string())
+            refuse_run(RunVerdict::invalid_replay, "chunk-hash", chunk["hash"],
+                       "does not seal these entries, with the events and times of their replay");
     }
-    return canonical_hash(std::move(opening));
 }
 
 std::optional<std::vector<std::string>> RunEnvelope::sealed_components() const {
@@ -212,7 +192,7 @@ std::optional<std::vector<std::string>> RunEnvelope::sealed_components() const {
         for (std::size_t bit = 0; bit < fingerprint_components.size(); ++bit) {
             if ((choice >> bit & 1U) != 0) components.emplace_back(fingerprint_components[bit]);
         }
-        if (opening_hash(components, nullptr) == root_["h0"].string()) return components;
+        if (opening_hash(root_.json(), components, nullptr) == root_["h0"].string()) return components;
     }
     return std::nullopt;
 }

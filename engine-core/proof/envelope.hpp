@@ -2,6 +2,7 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/engine-core/proof/verify.hpp"
+#include "reality/engine-core/session/replay.hpp"
 
 // What can be told of a run from its file alone.
 namespace reality::engine {
@@ -29,6 +30,7 @@ public:
     explicit RunEnvelope(const Json& document);
 
     Field operator[](std::string_view key) const { return root_[key]; }
+    const Json& json() const { return root_.json(); }
     bool names_world() const { return names_world_; }
     /// The seed of the run's draws. Schema 1 may have none.
     Field seed() const { return root_[names_world_ ? "runSeed" : "seed"]; }
@@ -38,10 +40,9 @@ public:
 
     void check_versions() const;
     void check_chunks() const;
+    void check_links(const Replay& replay) const;
     void check_final_proof() const;
 
-    /// What `h0` must be in a category with these components of the fingerprint and this `world`, or null.
-    std::string opening_hash(const std::vector<std::string>& components, const Json& world_policy) const;
     /// Components under which `h0` holds in the story world, for when the category is not known.
     std::optional<std::vector<std::string>> sealed_components() const;
 

@@ -3,6 +3,8 @@
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/encoding.hpp"
+#include "reality/engine-core/ir/ir.hpp"
 #include "reality/engine-core/play/random.hpp"
 
 namespace reality::engine {
@@ -30,11 +32,30 @@ Fingerprint ir_fingerprint(const Json& ir) {
             .engine = root["engine"] ? engine_hash(root["engine"].string()) : ""};
 }
 
+JsonObject known_fingerprint(const Json& game, const Json& given) {
+    const Fingerprint own = ir_fingerprint(ir_of(game));
+    JsonObject known{{"logic", own.logic}};
+    if (is_ir(game) && game["extensions"].find("trusted") != nullptr)
+        known.set("trustedExtensions", own.trusted_extensions);
+    if (!own.engine.empty()) known.set("engine", own.engine);
+    for (const std::string component : fingerprint_components) {
+        if (given.is_null()) break;
+        const Field stated = Field(given, "fingerprint")[component];
+        if (!stated) continue;
+        const std::string& text = stated.string();
+        const bool is_hash = text.empty() || (text.size() == 64 && is_lower_hex(text));
+        if (!is_hash && component != "engine") stated.expected("64 lower-case hex digits");
+        known.set(component, is_hash ? text : engine_hash(text));
+    }
+    return known;
+}
+
 std::string logic_hash(const Json& ir) {
     const Field root(ir);
     JsonObject logic = root.object();
     logic.erase("engine");
     logic.erase("provenance");
+    logic.erase("speedrun");  // No part of an IR, but `verify_run` takes it there.
     if (root["extensions"])
         logic.set("extensions", root["extensions"].object()).as_object().set("trusted", "");
     return canonical_hash(std::move(logic));

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <array>
+
 #include "reality/codec/json/field.hpp"
 
 namespace reality::engine {
+
+inline constexpr std::array fingerprint_components{"logic", "trustedExtensions", "presentation", "engine"};
 
 /// Four SHA-256 hashes that tell one build of a game from another. One that is not known is empty.
 struct Fingerprint {
@@ -19,6 +23,11 @@ struct Fingerprint {
 
 /// All but `presentation`, which an IR leaves out. Throws `Error` naming the JSON path.
 Fingerprint ir_fingerprint(const Json& ir);
+
+/// The components that follow from a game or an IR, by name, and over those the ones that are `given`. That
+/// is null, or an object such as a build's site.json, whose `engine` is a version. Throws `Error` naming the
+/// member.
+JsonObject known_fingerprint(const Json& game, const Json& given);
 
 std::string logic_hash(const Json& ir);
 /// `sources` holds the text of the game's own code, by path. Without any, the hash is empty.

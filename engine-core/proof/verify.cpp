@@ -6,9 +6,13 @@
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/game/layouts.hpp"
+#include "reality/engine-core/game/seeds.hpp"
 #include "reality/engine-core/game/variant.hpp"
-#include "reality/engine-core/ir/ir.hpp"
+#include "reality/engine-core/play/routes.hpp"
 #include "reality/engine-core/proof/category.hpp"
+#include "reality/engine-core/proof/chain.hpp"
+#include "reality/engine-core/proof/evidence.hpp"
 #include "reality/engine-core/proof/fingerprint.hpp"
 
 namespace reality::engine {
@@ -48,12 +52,14 @@ class RunJudge {
 public:
     RunJudge(const RunEnvelope& run, Judgement& judgement) : run_(run), judgement_(judgement) {}
 
-    void judge(Game game, const Fingerprint& fingerprint, const ById<RunCategory>& categories,
+    void judge(Game game, const JsonObject& fingerprint, const ById<RunCategory>& categories,
                const CheckSignal& check_signal) {
         if (run_["gameId"].string() != game.id)
             refuse_run(
                 RunVerdict::modified_game, "fingerprint", run_["gameId"],
                 "the run is of game " + in_quotes(run_["gameId"].string()) + ", not " + in_quotes(game.id));
+        if (!game.has_layouts)
+            left_out("no-layouts", "times, splits and chunk hashes: they need the rooms' layouts");
         find_category(categories);
         const auto components = category_ ? category_->components() : run_.sealed_components();
         check_fingerprint(fingerprint, components);
@@ -66,42 +72,82 @@ public:
         if (category_ != nullptr && replay) {
             category_->check_conduct(run_, *replay);
             passed("the rules of category " + in_quotes(run_["categoryId"].string()));
+            note_transcripts(*replay);
         }
-        left_out("times, splits and chunk hashes: they need the rooms' layouts");
-        if (judgement_.code.empty()) judgement_.code = "no-layouts";
+        if (judgement_.not_checked.empty()) conclude();
     }
 
 private:
     void passed(std::string what) { judgement_.checked.push_back(std::move(what)); }
-    void left_out(std::string what) { judgement_.not_checked.push_back(std::move(what)); }
+
+    /// The first gives the verdict its code.
+    void left_out(std::string_view code, std::string what) {
+        if (judgement_.not_checked.empty()) judgement_.code = code;
+        judgement_.not_checked.push_back(std::move(what));
+    }
+
+    void conclude() {
+        const bool is_mystery = category_->world_policy()["policy"] == "mystery";
+        judgement_.code = category_->is_timed_by_wall_clock() ? "rta-unverifiable"
+                          : is_mystery                        ? "mystery-unwitnessed"
+                                                              : "ok";
+        judgement_.verdict = judgement_.code == "ok" ? RunVerdict::valid : RunVerdict::valid_unranked;
+    }
+
+    void note_transcripts(const Replay& replay) {
+        const bool wants_proof = !category_->world_policy()["codeWheel"]["proof"].is_null();
+        const auto has_transcript = [](const SessionEntry& entry) { return entry.others.contains("mgt"); };
+        const auto turns_wheel = [](const SessionEntry& entry) { return !code_wheel_results(entry).empty(); };
+        if (std::ranges::any_of(run_.entries(), has_transcript) ||
+            (wants_proof && std::ranges::any_of(replay.entries, turns_wheel)))
+            left_out("minigame-unchecked", "the code wheel's transcript: the engine has no minigames");
+    }
 
     void find_category(const ById<RunCategory>& categories) {
         if (categories.empty())
-            return left_out("the category's rules, start and finish: the game has no speedrun.categories");
+            return left_out("no-category",
+                            "the category's rules, times and splits: the game has no speedrun.categories");
         category_ = lookup(categories, run_["categoryId"].string());
         if (!category_)
             refuse_run(RunVerdict::invalid_category_rule, "unknown-category", run_["categoryId"],
                        "the game has no category " + in_quotes(run_["categoryId"].string()));
         category_->check_rules_version(run_);
-        if (!category_->world_policy()["codeWheel"].is_null()) left_out("the category's code wheel");
     }
 
-    void check_fingerprint(Fingerprint known, const std::optional<std::vector<std::string>>& components) {
-        if (!components) return left_out("the fingerprint: which parts count depends on the category");
-        if (known.engine.empty()) known.engine = engine_hash(run_["engineVersion"].string());
-        const Json hashes = known.to_json();
+    void check_fingerprint(JsonObject known, const std::optional<std::vector<std::string>>& components) {
+        const Field engine = run_["fingerprint"]["engine"];
+        const std::string own_engine = engine_hash(run_["engineVersion"].string());
+        if (!engine.string().empty() && engine.string() != own_engine)
+            refuse_run(RunVerdict::modified_game, "fingerprint", engine, "is not that of engineVersion");
+        if (!components)
+            return left_out("fingerprint-unchecked",
+                            "the fingerprint: which parts count depends on the category");
+        if (!known.contains("engine")) known.set("engine", own_engine);
         for (const std::string& component : *components) {
             const Field claimed = run_["fingerprint"][component];
-            if (hashes[component].text().empty()) {
-                left_out(claimed.path() + ": this form of the game does not give it");
-            } else if (claimed.json() == hashes[component]) {
+            const Json* hash = known.find(component);
+            if (!hash) {
+                left_out("fingerprint-unchecked",
+                         claimed.path() + ": it does not follow from the game's file, and was not given");
+            } else if (claimed.json() == *hash) {
                 passed(claimed.path());
             } else {
-                refuse_run(
-                    RunVerdict::modified_game, "fingerprint", claimed,
-                    "the run was made on another build; this one has " + hashes[component].as_string());
+                refuse_run(RunVerdict::modified_game, "fingerprint", claimed,
+                           "the run was made on another build; this one has " + compact_json(*hash));
             }
         }
+    }
+
+    void check_drawn_from_seed(const Game& game, const Json& world) const {
+        Json drawn;
+        try {
+            drawn = world_of_seed(game, world["seed"].text(), world["mode"].as_string());
+        } catch (const Error& error) {
+            refuse_run(RunVerdict::invalid_replay, "world-forged", run_["variant"], error.what());
+        }
+        if (drawn["hash"] != world["hash"])
+            refuse_run(RunVerdict::invalid_replay, "world-forged", run_["variant"],
+                       "is not the world that its seed gives");
     }
 
     Game in_run_world(Game game) {
@@ -116,20 +162,25 @@ private:
             refuse_run(RunVerdict::invalid_replay, is_stale ? "world-stale" : "world-forged", run_["variant"],
                        "is not the story of this version of the game");
         }
-        if (category_) category_->check_world_and_seed(run_);
+        if (!is_story(world)) check_drawn_from_seed(game, world);
+        if (category_) category_->check_world_and_seed(run_, game);
         passed("the world: " + world_name(world));
-        if (!is_story(world)) left_out("that the world's seed gives its assignments");
-        if (run_["worldEvidence"]) left_out("the signatures in worldEvidence");
+        if (category_ != nullptr && run_["worldEvidence"] && has_daily_key(game)) {
+            passed("the signatures in worldEvidence");
+        } else if (run_["worldEvidence"]) {
+            left_out("no-keyring",
+                     "the signatures in worldEvidence: they need the category, and the key in remix.daily");
+        }
         return game;
     }
 
     void check_opening(const std::optional<std::vector<std::string>>& components) {
         // In schema 1 the components are all that a category adds, and every choice of them was tried.
         if (!components && run_.names_world()) {
-            left_out("h0: it fits no category of the story world, and the game lists none");
+            left_out("no-category", "h0: it fits no category of the story world, and the game lists none");
         } else if (!components ||
-                   (category_ != nullptr &&
-                    run_.opening_hash(*components, category_->world_policy()) != run_["h0"].string())) {
+                   (category_ != nullptr && opening_hash(run_.json(), *components,
+                                                         category_->world_policy()) != run_["h0"].string())) {
             refuse_run(RunVerdict::invalid_replay, "chain", run_["h0"],
                        "does not seal this run's category, fingerprint, seed and world");
         } else {
@@ -156,8 +207,7 @@ private:
             if (check_signal) check_signed((*proof)["jws"], *signal, check_signal);
         }
         if (check_signal) return passed("each signal's signed proof");
-        left_out("the signals' signatures: no keys were given");
-        judgement_.code = "no-keyring";
+        left_out("no-keyring", "the signals' signatures: no keys were given");
     }
 
     ReplayOptions replay_options() {
@@ -165,21 +215,25 @@ private:
         for (const Field& load : run_["loads"].items()) {
             const std::int64_t before = load["before"].integer();
             const std::int64_t from = load["from"].integer();
-            if (from < 0 || from >= before || before > std::ssize(run_.entries()))
+            const bool resumes = load["resume"].boolean_or(false);
+            if (from < 0 || from >= before || before > std::ssize(run_.entries()) ||
+                (resumes && from + 1 != before))
                 refuse_run(RunVerdict::invalid_category_rule, "foreign-load", load,
-                           "loads a state that the run had not reached");
-            options.loads.push_back({static_cast<std::size_t>(before), static_cast<std::size_t>(from)});
+                           resumes ? "a resume must go on from the entry before it"
+                                   : "loads a state that the run had not reached");
+            options.loads.push_back(
+                {static_cast<std::size_t>(before), static_cast<std::size_t>(from), resumes});
         }
         if (category_) category_->check_loads_allowed(run_);
-        // The generator's state is in no save, so after a load only the recorded draws are known.
-        if (options.loads.empty()) options.seed = run_.seed().optional_string();
+        options.seed = run_.seed().optional_string();
         return options;
     }
 
     std::optional<Replay> replayed(const Game& game) {
         const ReplayOptions options = replay_options();
-        if (has_entry<input::Route>(run_)) {
-            left_out("the replay and all that follows from it: walking routes need the rooms' layouts");
+        if (!game.has_layouts && !game.routes.empty()) {
+            left_out("no-layouts",
+                     "the replay and all that follows from it: " + std::string(routes_need_layouts));
             return std::nullopt;
         }
         Replay replay = replay_entries(game, run_.entries(), options);
@@ -188,21 +242,31 @@ private:
                              RunEnvelope::entry_path(divergence->entry) + ": " + divergence->message);
         passed("the replay of " + std::to_string(run_.entries().size()) + " entries");
         check_draws(replay, options);
-        if (has_entry<input::Script>(run_) || has_entry<input::Enter>(run_))
-            left_out("that a player could have made the script and enter entries");
+        // A target may have left while the player walked up to it, so this is no proof of cheating.
+        if (replay.impossible)
+            left_out("impossible-entry", "that a player could have made " + replay.impossible->message);
         if (category_) category_->check_start_and_finish(replay);
-        if (canonical_hash(parse_json(logical_state_text(replay.state))) != run_["finalStateHash"].string())
+        if (category_ != nullptr && game.has_layouts) {
+            category_->check_times(run_, replay);
+            passed("the times and the splits");
+        }
+        if (final_state_hash(replay.state) != run_["finalStateHash"].string())
             refuse_run(RunVerdict::invalid_replay, "final-state", run_["finalStateHash"],
                        "the replay ends in another state");
         passed("finalStateHash");
+        if (game.has_layouts) {
+            run_.check_links(replay);
+            passed("each chunk's hash");
+        }
         return replay;
     }
 
     void check_draws(const Replay& replay, const ReplayOptions& options) {
-        if (!options.seed)
-            return left_out("that the draws come from the seed: the run has none, or has loads");
         for (std::size_t index = 0; index < run_.entries().size(); ++index) {
-            if (replay.entries.at(index).record.draws != run_.entries()[index].record.draws)
+            const std::vector<double>& draws = replay.entries.at(index).record.draws;
+            if (!options.seed && !draws.empty())
+                return left_out("no-seed", "that the draws were fair: the run has no seed");
+            if (draws != run_.entries()[index].record.draws)
                 throw RunRefusal(RunVerdict::invalid_replay, "rnd-mismatch",
                                  RunEnvelope::entry_path(index) + ".rnd: is not what the run's seed draws");
         }
@@ -222,7 +286,8 @@ Judgement judged(const Json& document, Checks checks) {
         run.check_versions();
         judgement.checked.emplace_back("the shape and the versions");
         checks(run, judgement);
-        judgement.reason = "every check that can be made here passed";
+        judgement.reason = judgement.not_checked.empty() ? "every check passed"
+                                                         : "not checked: " + judgement.not_checked.front();
     } catch (const RunRefusal& refusal) {
         judgement.verdict = refusal.verdict();
         judgement.code = refusal.code();
@@ -235,17 +300,33 @@ Judgement judged(const Json& document, Checks checks) {
 
 std::string_view to_string(RunVerdict verdict) {
     constexpr std::array names{"inconclusive",  "invalid-replay",        "unsupported-version",
-                               "modified-game", "invalid-category-rule", "missing-reality-proof"};
+                               "modified-game", "invalid-category-rule", "missing-reality-proof",
+                               "valid",         "valid-unranked"};
     return names.at(static_cast<std::size_t>(verdict));
 }
 
-Judgement verify_run(const Json& game, const Json& run, const CheckSignal& check_signal) {
+Judgement verify_run(const Json& game, const Json& run, const CheckSignal& check_signal,
+                     const RunContext& context) {
     Game content = read_game(game);
-    const Fingerprint fingerprint = is_ir(game) ? ir_fingerprint(game) : Fingerprint();
+    if (!context.layouts.is_null()) add_layouts(content, Field(context.layouts, "layouts"));
+    const JsonObject fingerprint = known_fingerprint(game, context.fingerprint);
     const ById<RunCategory> categories = RunCategory::read_all(Field(game)["speedrun"]);
     return judged(run, [&](const RunEnvelope& envelope, Judgement& judgement) {
         RunJudge(envelope, judgement).judge(std::move(content), fingerprint, categories, check_signal);
     });
+}
+
+Judgement verify_run_text(const Json& game, std::string_view run, const CheckSignal& check_signal,
+                          const RunContext& context) {
+    Json document;
+    try {
+        if (run.size() > run_bytes_max)
+            throw Error("is larger than " + std::to_string(run_bytes_max) + " bytes");
+        document = parse_json(run);
+    } catch (const Error& error) {
+        return {RunVerdict::invalid_replay, "envelope-shape", error.what()};
+    }
+    return verify_run(game, document, check_signal, context);
 }
 
 Judgement check_run(const Json& run) {

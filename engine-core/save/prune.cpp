@@ -99,7 +99,7 @@ private:
     bool can_resume(std::string_view id, const ScriptState& record) const {
         const Script* script = lookup(game_.scripts, id);
         if (!script) return false;
-        if (script->is_route) return true;
+        if (script->route) return true;
         if (record.step) return std::ranges::count(script->step_ids, *record.step) > 0;
         return record.pc <= std::ssize(script->commands);
     }

@@ -8,7 +8,8 @@
 #include "reality/codec/text/ascii.hpp"
 #include "reality/engine-core/game/variant.hpp"
 #include "reality/engine-core/play/playthrough.hpp"
-#include "reality/engine-core/save/save.hpp"
+#include "reality/engine-core/play/routes.hpp"
+#include "reality/engine-core/save/update.hpp"
 
 namespace reality::engine {
 namespace {
@@ -17,11 +18,12 @@ class Replayer {
 public:
     Replayer(const Game& game, std::span<const SessionEntry> entries, const ReplayOptions& options)
         : game_(game), entries_(entries), seed_(options.seed) {
-        for (const auto& [before, from] : options.loads) {
+        for (const ReplayOptions::Load& load : options.loads) {
+            const auto [before, from, resumes] = load;
             if (from >= before)
                 throw Error("the load before entry " + std::to_string(before) + " is of entry " +
                             std::to_string(from) + ", which is not earlier");
-            loads_[before] = from;
+            loads_.emplace(before, load);
             kept_[from] = {};
         }
     }
@@ -39,6 +41,7 @@ public:
                                      : "a new game must begin with a start entry");
             }
         }
+        if (!result_.divergence) load_before(entries_.size());
         keep_log();
         result_.state = playthrough_->world().state();
         return std::move(result_);
@@ -47,8 +50,9 @@ public:
 private:
     void begin(State state, const SessionStart& start) {
         if (playthrough_) keep_log();
-        playthrough_ = std::make_unique<Playthrough>(game_, Host{.seed = seed_, .records_session = true},
-                                                     std::move(state), start, playthrough_.get());
+        playthrough_ = std::make_unique<Playthrough>(
+            game_, Host{.seed = seed_, .records_session = true, .clock = &clock_, .follows_paths = false},
+            std::move(state), start, playthrough_.get());
     }
 
     void keep_log() {
@@ -60,16 +64,33 @@ private:
         result_.journal.insert(result_.journal.end(), turn.events.begin(), turn.events.end());
     }
 
-    void diverge(std::size_t index, const std::string& cause) {
-        result_.divergence = {
-            index, "entry " + std::to_string(index) + " (" + describe(entries_[index].input) + "): " + cause};
+    void add_to_link(const Turn& turn) {
+        std::vector<JournalEvent>& events = result_.links.back().events;
+        for (const JournalEvent& event : turn.events)
+            events.insert(events.end() - (event.has_cause ? 1 : 0), event);
+    }
+
+    Divergence about(std::size_t index, const std::string& cause) const {
+        return {index,
+                "entry " + std::to_string(index) + " (" + describe(entries_[index].input) + "): " + cause};
+    }
+
+    void diverge(std::size_t index, const std::string& cause) { result_.divergence = about(index, cause); }
+
+    void load_before(std::size_t index) {
+        for (auto [load, end] = loads_.equal_range(index); load != end; ++load) {
+            State state = kept_.at(load->second.from);
+            prune(game_, state);
+            begin(std::move(state), {SessionStart::Kind::load});
+            const Turn turn = playthrough_->arrive();
+            keep_events(turn);
+            if (!load->second.resumes) add_to_link(turn);
+        }
     }
 
     void play(std::size_t index) {
-        if (const auto load = loads_.find(index); load != loads_.end()) {
-            begin(kept_.at(load->second), {SessionStart::Kind::load});
-            keep_events(playthrough_->arrive());
-        }
+        load_before(index);
+        const std::int64_t ticks_before = playthrough_->world().ticks();
         Turn turn;
         try {
             turn = playthrough_->play(entries_[index].input, &entries_[index].record);
@@ -79,7 +100,13 @@ private:
         if (turn.outcome == Outcome::refused) return diverge(index, turn.refusal);
         if (turn.outcome != Outcome::applied)
             return diverge(index, "the signal's outcome is " + std::string(to_string(turn.outcome)));
+        ticks_replayed_ += playthrough_->world().ticks() - ticks_before;
+        if (ticks_replayed_ > replayed_ticks_max) return diverge(index, too_many_ticks());
+        if (const auto& objection = playthrough_->run().objection(); objection && !result_.impossible)
+            result_.impossible = about(index, *objection);
         keep_events(turn);
+        result_.links.push_back({.time_us = clock_.time_us(), .active_us = clock_.active_us()});
+        add_to_link(turn);
         if (kept_.contains(index)) kept_[index] = playthrough_->world().state();
 
         // An entry that waited on a guide gets its digest only now, after the entries inside it.
@@ -98,7 +125,10 @@ private:
     const Game& game_;
     std::span<const SessionEntry> entries_;
     std::optional<std::string> seed_;
-    std::map<std::size_t, std::size_t> loads_;
+    /// By the entry before which each was made.
+    std::multimap<std::size_t, ReplayOptions::Load> loads_;
+    LogicalClock clock_;
+    std::int64_t ticks_replayed_ = 0;
     /// The states that are loaded later, by entry.
     std::map<std::size_t, State> kept_;
     std::unique_ptr<Playthrough> playthrough_;
@@ -115,10 +145,21 @@ State base_state(const Game& game, const Session& session) {
     return naming_source("session.base", [&] { return read_save(game, session.base).state; });
 }
 
-std::optional<std::string> compare_journals(const std::vector<JournalEvent>& replayed,
-                                            const std::vector<JournalEvent>& recorded) {
+bool is_save_event(const JournalEvent& event) {
+    return event.kind == "saveMade";
+}
+
+std::optional<std::string> compare_journals(std::vector<JournalEvent> replayed,
+                                            std::vector<JournalEvent> recorded) {
     const auto [ours, theirs] = std::ranges::mismatch(replayed, recorded);
     if (ours == replayed.end() && theirs == recorded.end()) return std::nullopt;
+    // Sessions from 0.1.0 mark the save after a switch only at a later input.
+    if (ours != replayed.end() && is_save_event(*ours) && ours - replayed.begin() >= 2 &&
+        ours[-2].kind == "playerSwitched") {
+        std::erase_if(replayed, is_save_event);
+        std::erase_if(recorded, is_save_event);
+        return compare_journals(std::move(replayed), std::move(recorded));
+    }
     const auto shown = [](const JournalEvent& event) {
         return event.kind + " " + compact_json(event.fields);
     };

@@ -14,6 +14,15 @@ struct Divergence {
     std::string message;
 };
 
+/// What a run's chain takes of one entry.
+struct ReplayLink {
+    /// From its opening to the next entry's. An objective comes before the change that completed it.
+    std::vector<JournalEvent> events;
+    /// On the logical clock, when the next opens.
+    std::int64_t time_us = 0;
+    std::int64_t active_us = 0;
+};
+
 struct Replay {
     /// The first entry that could not be played, failed, or left another digest. The replay stops there.
     std::optional<Divergence> divergence;
@@ -23,6 +32,10 @@ struct Replay {
     std::vector<SessionEntry> entries;
     std::vector<JournalEvent> journal;
     State state;
+    /// By entry. Without layouts, walks take no time.
+    std::vector<ReplayLink> links;
+    /// The first entry that no player could have made at that moment, though it played.
+    std::optional<Divergence> impossible;
 };
 
 struct ReplayOptions {
@@ -30,6 +43,8 @@ struct ReplayOptions {
     struct Load {
         std::size_t before = 0;
         std::size_t from = 0;
+        /// The game was only closed and opened again.
+        bool resumes = false;
     };
 
     /// The state to load first, as `read_save` gives it. Without one, the first entry must be a `start`.

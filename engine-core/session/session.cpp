@@ -46,10 +46,11 @@ Input read_input(const Field& field) {
     if (field["enter"]) return input::Enter{read_id(field["enter"])};
     if (field["timer"]) return input::Timer{read_id(field["timer"])};
     if (field["external"]) return read_external(field["external"]);
-    for (const char* member : {"world", "routeDo"}) {
-        if (field[member]) return input::Route{member, field[member].json()};
-    }
-    field.fail("names no input: start, act, travel, map, switch, step, script, enter, timer or external");
+    if (field["world"]) return input::Ticks{field["world"].integer(0)};
+    if (field["routeDo"]) return input::RouteDo{read_id(field["routeDo"])};
+    field.fail(
+        "names no input: start, act, travel, map, switch, step, script, enter, timer, external, world or "
+        "routeDo");
 }
 
 InputRecord read_input_record(const Field& field) {
@@ -66,6 +67,7 @@ InputRecord read_input_record(const Field& field) {
         if (draw.number() < 0 || draw.number() >= 1) draw.expected("a number in [0, 1)");
         record.draws.push_back(draw.number());
     }
+    for (const Field& count : field["wt"].items()) record.ticks.push_back(count.integer(0));
     return record;
 }
 
@@ -85,7 +87,8 @@ struct InputWriter {
     JsonObject operator()(const input::Script& script) const { return {{"script", script.commands}}; }
     JsonObject operator()(const input::Enter& enter) const { return {{"enter", enter.room}}; }
     JsonObject operator()(const input::Timer& timer) const { return {{"timer", timer.timer}}; }
-    JsonObject operator()(const input::Route& route) const { return {{route.member, route.value}}; }
+    JsonObject operator()(const input::Ticks& ticks) const { return {{"world", ticks.count}}; }
+    JsonObject operator()(const input::RouteDo& step) const { return {{"routeDo", step.script}}; }
     JsonObject operator()(const SignalInput& signal) const {
         JsonObject external{{"id", signal.id},
                             {"sequence", signal.sequence},
@@ -199,6 +202,7 @@ Json entry_json(const SessionEntry& entry) {
     set_list(json, "mg", record.minigame_results,
              [](const std::string& result) { return result.empty() ? Json() : Json(result); });
     set_list(json, "rnd", record.draws);
+    set_list(json, "wt", record.ticks);
     json.set_present("skipAt", record.skip_at);
     if (record.unguided) json.set("unguided", true);
     for (const auto& [key, value] : entry.others) json.set(key, value);

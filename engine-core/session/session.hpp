@@ -57,16 +57,21 @@ struct Enter {
 struct Timer {
     std::string timer;
 };
-/// A `world` or `routeDo` entry. Walking routes need room geometry, so these cannot be replayed.
-struct Route {
-    std::string member;
-    Json value;
+/// Routes walk on until the state has had this many ticks.
+struct Ticks {
+    std::int64_t count = 0;
+};
+
+/// The commands of the step that a route has just completed.
+struct RouteDo {
+    std::string script;
 };
 
 }  // namespace input
 
-using Input = std::variant<input::Start, input::Act, input::Travel, input::OpenMap, input::Switch,
-                           input::Step, input::Script, input::Enter, input::Timer, input::Route, SignalInput>;
+using Input =
+    std::variant<input::Start, input::Act, input::Travel, input::OpenMap, input::Switch, input::Step,
+                 input::Script, input::Enter, input::Timer, input::Ticks, input::RouteDo, SignalInput>;
 /// A few words for messages, such as `use "key" "door"`.
 std::string describe(const Input& input);
 
@@ -82,6 +87,9 @@ struct InputRecord {
     std::optional<std::int64_t> skip_at;
     /// The host answers no questions, and so passed a `guide` without waiting.
     bool unguided = false;
+    /// In a game with routes: its ticks at the opening, before each command, after each answer and at the
+    /// closing. The last one holds for the rest.
+    std::vector<std::int64_t> ticks;
 };
 
 struct SessionEntry {
@@ -103,6 +111,8 @@ struct JournalEvent {
     JsonObject fields;
     /// From 1, without a gap while an engine lives. Comparison ignores it.
     std::int64_t sequence = 0;
+    /// It is an objective that the change before it completed. No file holds this.
+    bool has_cause = false;
 
     bool operator==(const JournalEvent& other) const { return kind == other.kind && fields == other.fields; }
 };

@@ -211,5 +211,21 @@ namespace Reality
         public static extern IntPtr reality_game_session(GameHandle game);
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern IntPtr reality_game_replay(GameHandle game, byte[] session);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_game_path(GameHandle game, byte[] to);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_game_target_at(GameHandle game, double x, double y);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_game_run(GameHandle game);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_game_verify(GameHandle game, byte[] run, byte[] options);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_game_solve(GameHandle game, byte[] options);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_check_create(byte[] document, byte[] options);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern IntPtr reality_check_result(IntPtr check);
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern void reality_check_destroy(IntPtr check);
     }
 }

@@ -434,6 +434,13 @@ namespace Reality
 
         public string View() => Native.Text(Native.Check(Native.reality_game_view(Handle)), Handle);
 
+        /// <summary>The player's way to <c>[x, y]</c>, or to a target's id in quotes.</summary>
+        public string Path(string to) => Native.Text(Native.Check(Native.reality_game_path(Handle, Native.Utf8(to))), Handle);
+
+        /// <summary>Empty when no target is there.</summary>
+        public string TargetAt(double x, double y) =>
+            Native.Text(Native.Check(Native.reality_game_target_at(Handle, x, y)), Handle);
+
         public string Save() => Native.Text(Native.Check(Native.reality_game_save(Handle)), Handle);
 
         /// <summary>For pairing. Empty until the game has taken a signal.</summary>
@@ -443,6 +450,23 @@ namespace Reality
 
         public string Replay(string session) =>
             Native.Text(Native.Check(Native.reality_game_replay(Handle, Native.Utf8(session))), Handle);
+
+        /// <summary>The sealed run. Empty until its category's finish.</summary>
+        public string Run() => Native.Text(Native.Check(Native.reality_game_run(Handle)), Handle);
+
+        public string Verify(string run, string options = null) =>
+            Native.Text(Native.Check(Native.reality_game_verify(Handle, Native.Utf8(run), Native.Utf8(options))), Handle);
+
+        public string Solve(string options = null) =>
+            Native.Text(Native.Check(Native.reality_game_solve(Handle, Native.Utf8(options))), Handle);
+
+        /// <summary>Finds the mistakes in a game, or in another of its files.</summary>
+        public static string Check(string document, string options = null)
+        {
+            IntPtr check = Native.Check(Native.reality_check_create(Native.Utf8(document), Native.Utf8(options)));
+            try { return Native.Text(Native.reality_check_result(check)); }
+            finally { Native.reality_check_destroy(check); }
+        }
 
         public void Dispose() => Handle.Dispose();
     }

@@ -7,14 +7,17 @@ import { inOneTab, pageOrigin } from "./tabs.js";
 /** @import { Link } from "./requests.js" */
 /** @import { OnStatus, Status } from "./tabs.js" */
 /** @typedef {{id: string, name: string}} Named */
+/** @typedef {[x: number, y: number]} Point */
 /** @typedef {{type: "question", kind: "choice" | "talk" | "map" | "minigame" | "guide", subject: string, options: string[], detail: string}} Question */
-/** @typedef {{type: "act", verb: string, a: string, b?: string} | {type: "answer", pick?: number, value?: string} | {type: "travel", place: string} | {type: "map"} | {type: "switch", player: string}} Input */
+/** @typedef {{type: "act", verb: string, a: string, b?: string} | {type: "answer", pick?: number, value?: string} | {type: "travel", place: string} | {type: "map"} | {type: "switch", player: string} | {type: "walk", to: Point}} Input */
 /** @typedef {{type: "line", who: string, text: string} | {type: "room", room: string} | {type: "cue", name: string, command: unknown} | Question | {type: "ending", sealed: boolean} | {type: "changed"} | {type: "warning" | "session", text: string}} Effect */
 
 /**
  * @typedef {object} View
  * @property {Named} room
- * @property {(Named & {kind: "actor" | "guest" | "prop" | "hotspot" | "exit"})[]} targets
+ * @property {(Named & {kind: "actor" | "guest" | "prop" | "hotspot" | "exit", at?: Point, approach?: Point, polygon?: Point[]})[]} targets
+ * @property {Point} position
+ * @property {(Named & {character: string, at?: Point, facing?: string, pose?: string})[]} actors
  * @property {(Named & {used: boolean})[]} inventory
  * @property {(Named & {to: string, verb: string, open: boolean})[]} exits
  * @property {Named[]} places
@@ -24,7 +27,25 @@ import { inOneTab, pageOrigin } from "./tabs.js";
  * @property {Record<string, string>} props
  * @property {boolean} done
  * @property {Question} [question]
+ * @property {{seed: string, mode: string}} [world]
  */
+
+/**
+ * @typedef {object} GameOptions
+ * @property {boolean} [answersQuestions]
+ * @property {boolean} [recordsSession]
+ * @property {string} [seed] Of the random draws.
+ * @property {Record<string, object>} [layouts] By the id of their room.
+ * @property {{seed: string, mode?: string}} [world]
+ * @property {{category: string, evidence?: object, fingerprint?: object, inputsUsed?: string[]}} [run]
+ */
+
+/** @typedef {{from: Point, waypoints: {at: Point, link?: string, mode?: string, ms?: number}[], arrives: boolean, blocked?: string, locked?: string}} Path */
+/** @typedef {{verdict: string, code: string, reason: string, checked: string[], notChecked: string[]}} Judgement */
+/** @typedef {"error" | "broken" | "unsolved" | "softlocks" | "truncated" | "solved"} ProofStatus */
+/** @typedef {{kind: ProofStatus, message: string, session: string}} ProofFinding */
+/** @typedef {{world: string, status: ProofStatus, states: number, softlocks: number, finished: boolean, findings: ProofFinding[], witness?: string, unproved?: string}} WorldProof */
+/** @typedef {{status: ProofStatus, goal: "ending" | "objectives", runs: WorldProof[], problems: ProofFinding[], assumptions: string[]}} Solution */
 
 /**
  * @typedef {object} GameFollowOptions
@@ -85,6 +106,16 @@ export class Game {
     return JSON.parse(this.#core.text("game_view", this.#handle));
   }
 
+  /** The player's way to a point or a target. It moves nobody. @param {Point | string} to @returns {Path} */
+  path(to) {
+    return JSON.parse(this.#core.text("game_path", this.#handle, JSON.stringify(to)));
+  }
+
+  /** The id of the smallest target at a point. @param {number} x @param {number} y */
+  targetAt(x, y) {
+    return this.#core.text("game_target_at", this.#handle, x, y) || undefined;
+  }
+
   /** The text of a save, position included. */
   save() {
     return this.#core.text("game_save", this.#handle);
@@ -103,6 +134,25 @@ export class Game {
   /** Plays a game session again, apart from the game in progress. @param {string} session @returns {{digest: string, difference?: string}} */
   replay(session) {
     return JSON.parse(this.#core.text("game_replay", this.#handle, session));
+  }
+
+  /** The sealed run. Nothing until its category's finish. It needs `run`. */
+  run() {
+    return this.#core.text("game_run", this.#handle) || undefined;
+  }
+
+  /** @param {string} run @param {{keys?: object, fingerprint?: object}} [options] @returns {Judgement} */
+  verify(run, options = {}) {
+    return JSON.parse(this.#core.text("game_verify", this.#handle, run, options));
+  }
+
+  /**
+   * Searches for dead ends. It blocks, so a page should call it in a worker.
+   * @param {{goal?: "ending" | "objectives", checkpoint?: string, scenarios?: Record<string, object>, maxStates?: number}} [options]
+   * @returns {Solution}
+   */
+  solve(options = {}) {
+    return JSON.parse(this.#core.text("game_solve", this.#handle, options));
   }
 
   /** Frees the game. Stop `follow` first. */
@@ -177,8 +227,24 @@ export class Game {
 /**
  * Loads the WebAssembly, once. Call `start` or `load` on the game next.
  * @param {string | object} content The game's JSON, or its IR.
- * @param {{answersQuestions?: boolean, recordsSession?: boolean, seed?: string}} [options]
+ * @param {GameOptions} [options]
  */
 export async function createGame(content, options = {}) {
   return new Game(await Core.load(), typeof content === "string" ? content : JSON.stringify(content), options);
+}
+
+/**
+ * Finds the mistakes in any file that `reality-game check` reads.
+ * @param {string | object} document
+ * @param {{name?: string, game?: object, layouts?: Record<string, object>, hashes?: Record<string, string>}} [options]
+ * @returns {Promise<{description: string, errors: string[], warnings: string[]}>}
+ */
+export async function check(document, options = {}) {
+  const core = await Core.load();
+  const handle = core.pointer("check_create", document, options);
+  try {
+    return JSON.parse(core.text("check_result", handle));
+  } finally {
+    core.call("check_destroy", handle);
+  }
 }

@@ -1,27 +1,22 @@
 #include "reality/codec/crypto/crypto.hpp"
 #include "reality/engine-core/proof/fingerprint.hpp"
-#include "reality/engine-core/proof/verify.hpp"
 #include "reality/engine-core/session/replay.hpp"
-#include "reality/tests/engine-core/manor.hpp"
+#include "reality/tests/engine-core/verdicts.hpp"
 
 namespace reality::test {
 namespace {
-
-std::string outcome_of(const Judgement& judgement) {
-    return std::string(to_string(judgement.verdict)) + " " + judgement.code;
-}
 
 Json raced_manor(std::string_view category_changes = "{}") {
     const Json category = overlaid(parse_json(R"({"id": "any", "fingerprint": ["engine"],
         "start": {"event": "sessionStarted", "session": "new"}, "finish": {"event": "itemAcquired", "item": "lamp"}})"),
                                    category_changes);
-    Json game = manor_json(R"({"rules": {"on": [
+    Json game = manor_json(R"({"verbs": [{"id": "use"}], "rules": {"on": [
         {"verb": "use", "a": "key", "do": [{"random": [[{"inc": "a"}], [{"inc": "b"}]]}, {"hint": true}, {"gain": "lamp"}]}]}})");
     game.as_object().set("speedrun", JsonObject{{"rulesVersion", 1}, {"categories", JsonArray(1, category)}});
     return game;
 }
 
-/// A run of schema 1 with `changes`, sealed as the format says. Its chunk hashes are made up.
+/// A run of schema 1 with `changes`, sealed as the format says. Its chunk's hash is made up.
 Json sealed_run(std::string_view changes = "{}", std::size_t actions = 1) {
     Json run = overlaid(
         parse_json(R"({"format": "web-scumm-speedrun", "schema": 1, "gameId": "manor", "seed": "dice",
@@ -41,29 +36,18 @@ Json sealed_run(std::string_view changes = "{}", std::size_t actions = 1) {
     };
     const std::string engine = engine_hash("4.1.15");
     members.set("fingerprint", Fingerprint{.engine = engine}.to_json());
-    std::string chain = hash_of({{"fingerprint", JsonObject{{"engine", engine}}}},
-                                {"categoryId", "rulesVersion", "seed", "prngVersion", "timingVersion"}, "");
+    const std::string chain =
+        hash_of({{"fingerprint", JsonObject{{"engine", engine}}}},
+                {"categoryId", "rulesVersion", "seed", "prngVersion", "timingVersion"}, "");
     members.set("h0", chain);
-    JsonArray chunks;
-    for (std::size_t index = 0; index < replay.entries.size(); ++index) {
-        if (index % chunk_entries == 0) {
-            chunks.emplace_back(JsonObject{{"index", chunks.size()},
-                                           {"prevHash", chain},
-                                           {"hash", sha256_hex(chain)},
-                                           {"entries", JsonArray()}});
-            chain = sha256_hex(chain);
-        }
-        chunks.back().as_object().find("entries")->as_array().push_back(entry_json(replay.entries[index]));
-    }
-    members.set("chunks", chunks);
+    JsonArray entries;
+    for (const SessionEntry& entry : replay.entries) entries.push_back(entry_json(entry));
+    members.set(
+        "chunks",
+        JsonArray(1, JsonObject{{"index", 0}, {"prevHash", chain}, {"hash", chain}, {"entries", entries}}));
     members.set("finalStateHash", canonical_hash(parse_json(logical_state_text(replay.state))));
     members.set("finalProof",
                 hash_of({}, {"timing", "splits", "finalStateHash", "loads", "realitySignals"}, chain));
-    return run;
-}
-
-Json run_with(Json run, const std::string& pointer, const Json& value) {
-    const_cast<Json&>(*run.at_pointer(pointer)) = value;
     return run;
 }
 
@@ -81,8 +65,8 @@ TEST_CASE("the fingerprint's logic leaves out the engine and provenance and trus
     CHECK(trusted_extensions_hash({}).empty());
 }
 
-TEST_CASE("a sound run is inconclusive and says what was not checked") {
-    const Judgement judgement = verify_run(raced_manor(), sealed_run("{}", GENERATE(1, 600)));
+TEST_CASE("without layouts a sound run is inconclusive and says what was not checked") {
+    const Judgement judgement = verify_run(raced_manor(), sealed_run());
     INFO(judgement.reason);
     CHECK(outcome_of(judgement) == "inconclusive no-layouts");
     CHECK(judgement.not_checked == Strings{"times, splits and chunk hashes: they need the rooms' layouts"});
@@ -115,9 +99,9 @@ TEST_CASE("each alteration of a run has its verdict") {
     };
     for (const auto& [pointer, value, outcome] : cases) {
         INFO(pointer);
-        CHECK(outcome_of(verify_run(raced_manor(), run_with(sealed_run(), pointer, value))) == outcome);
+        CHECK(outcome_of(verify_run(raced_manor(), replaced_at(sealed_run(), pointer, value))) == outcome);
     }
-    CHECK(outcome_of(verify_run(manor_json(), run_with(sealed_run(), "/seed", "x"))) ==
+    CHECK(outcome_of(verify_run(manor_json(), replaced_at(sealed_run(), "/seed", "x"))) ==
           "invalid-replay chain");
 }
 
@@ -140,30 +124,6 @@ TEST_CASE("a run with a load is replayed through it when the category allows") {
     CHECK(verify_run(raced_manor(R"({"reload": "invalidates"})"), run).code == "reload-forbidden");
     // Its digests were recorded without the load.
     CHECK_CONTAINS(verify_run(raced_manor(), run).reason, "chunks[0].entries[2]: ");
-}
-
-TEST_CASE("the public run has its hashes") {
-    NEEDS_VECTORS();
-    Json game = vector_json("engine/games/reference.game.json");
-    const Json run = vector_json("engine/speedrun/reference-any.wsrun");
-    CHECK(run["fingerprint"]["engine"] == engine_hash(run["engineVersion"].text()));
-    const Judgement judgement = verify_run(game, run);
-    INFO(judgement.reason);
-    CHECK(outcome_of(judgement) == "inconclusive no-layouts");
-    CHECK(judgement.checked == Strings{"the shape and the versions", "the world: the story", "h0",
-                                       "the order of chunks", "the replay of 49 entries",
-                                       "the draws against the seed", "finalStateHash", "finalProof"});
-
-    game = overlaid(game, R"({"speedrun": {"rulesVersion": 1, "categories": [{"id": "any%",
-        "fingerprint": ["logic", "trustedExtensions"], "start": {"event": "sessionStarted"}, "finish": {"event": "endingReached"}}]}})");
-    CHECK(verify_run(game, run).code == "no-layouts");
-    CHECK(verify_run(game, run_with(run, "/runSeed", "other")).code == "chain");
-    CHECK(verify_run(game, run_with(run, "/variant", nullptr)).code == "world-missing");
-    CHECK(verify_run(game, run_with(run, "/variant/seed", "other")).code == "world-hash");
-    CHECK(verify_run(game, overlaid(run, R"({"worldEvidence": {"kind": "x"}})")).code == "world-shape");
-    CHECK(verify_run(overlaid(game, R"({"remix": {}})"), run).code == "world-stale");
-    CHECK(check_run(run).code == "no-game");
-    CHECK(check_run(run_with(run, "/splits/0/rtaMs", 1)).code == "chain");
 }
 
 }  // namespace reality::test

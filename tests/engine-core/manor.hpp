@@ -2,6 +2,7 @@
 
 #include "reality/codec/json/parse.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/game/layouts.hpp"
 #include "reality/engine-core/play/engine.hpp"
 #include "reality/engine-core/save/save.hpp"
 #include "reality/tests/support/test.hpp"
@@ -62,9 +63,29 @@ inline Strings lines_of(const Turn& turn) {
     return lines;
 }
 
+inline Game with_layouts(const Json& document, const Json& layouts) {
+    Game game = read_game(document);
+    add_layouts(game, Field(layouts));
+    return game;
+}
+
+/// One of the public games, with the layouts in the folder of that name.
+inline Game public_game(const std::string& name, const std::string& layouts) {
+    const Json document = vector_json("engine/games/" + name + ".game.json");
+    return with_layouts(document,
+                        read_layout_files(read_game(document), vector_path("engine/layouts/" + layouts)));
+}
+
+inline Json replaced_at(Json document, const std::string& pointer, const Json& value) {
+    const_cast<Json&>(*document.at_pointer(pointer)) = value;
+    return document;
+}
+
 struct Manor {
     explicit Manor(std::string_view changes, Host host = {})
-        : game(read_game(manor_json(changes))), engine(game, std::move(host)), opening(engine.start(0)) {}
+        : Manor(read_game(manor_json(changes)), std::move(host)) {}
+    explicit Manor(Game content, Host host = {})
+        : game(std::move(content)), engine(game, std::move(host)), opening(engine.start(0)) {}
 
     Turn go() { return engine.receive(numbered(engine.cursor() + 1)); }
     void reload() { engine.load(read_save(game, parse_json(engine.save_text(0))).state); }

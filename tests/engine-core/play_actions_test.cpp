@@ -126,8 +126,8 @@ TEST_CASE("objectives are journalled once with children first") {
     CHECK(manor.saved("/inventory") == R"(["lamp"])");
     const Turn switched = manor.engine.switch_player("ann");
     CHECK(events_of(switched) ==
-          Strings{R"(playerSwitched{"player":"ann"})", R"(roomEntered{"room":"hall"})"});
-    CHECK(switched.events.back().sequence == 11);
+          Strings{R"(playerSwitched{"player":"ann"})", R"(roomEntered{"room":"hall"})", "saveMade{}"});
+    CHECK(switched.events.back().sequence == 12);
     CHECK_CONTAINS(
         error_of([] {
             read_game(manor_json(R"({"objectives": {"a": {"title": "A", "done": "a", "parent": "a"}}})"));
@@ -214,10 +214,10 @@ TEST_CASE("scripts move with the time that passes") {
 TEST_CASE("a script or timer that fails is stopped and a route is named") {
     Manor manor(R"({"start": {"room": "hall", "intro": [{"startTimer": "t", "ms": 5, "event": "loop"}]},
         "events": [{"on": "loop", "do": [{"inc": "n"}, {"emit": "loop"}]}],
-        "scripts": [{"id": "bad", "do": [{"goto": "cellar"}]}, {"id": "walker", "route": {}}]})");
+        "scripts": [{"id": "bad", "do": [{"goto": "cellar"}]}, {"id": "walker", "route": {"who": "cat", "from": "hall", "steps": [{"id": "nap", "wait": 100}]}}]})");
     const Strings failures = manor.engine.tick(5).failures;
     REQUIRE(failures.size() == 3);
-    CHECK_CONTAINS(failures[0], R"(scripts[1]: route "walker" needs room geometry)");
+    CHECK_CONTAINS(failures[0], "walking routes need the rooms' layouts");
     CHECK(failures[1] == R"(step "bad" failed and was stopped: scripts[0].do[0]: unknown room "cellar")");
     CHECK_CONTAINS(failures[2], "nested more than 1024 deep");
     CHECK(manor.saved("/flags") == "{}");

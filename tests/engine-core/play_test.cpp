@@ -201,7 +201,7 @@ TEST_CASE("listeners run depth first with those of the room before those of the 
 TEST_CASE("an event touches every script and moves on those that wait for it") {
     Manor manor(
         on_go(R"([{"emit": "other"}, {"stopScript": "plain"}, {"suspendScript": "waiter"}])", R"("scripts": [
-        {"id": "plain", "do": [{"wait": 1}]}, {"id": "walker", "route": {}},
+        {"id": "plain", "do": [{"wait": 1}]}, {"id": "walker", "route": {"who": "cat", "from": "hall", "steps": [{"id": "nap", "wait": 100}]}},
         {"id": "waiter", "stepIds": ["listen", "react"], "do": [{"waitEvent": "go"}, "x"]}])"));
     CHECK(manor.saved("/scripts") == "{}");
     manor.go();

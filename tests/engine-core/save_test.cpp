@@ -53,7 +53,9 @@ TEST_CASE("a game with no remix has the plain story variant") {
 }
 
 TEST_CASE("values that a signal does not touch keep their exact digits") {
-    Manor manor(on_go(R"([{"inc": "n"}, {"hide": "puss"}])", R"("scripts": [{"id": "s", "route": {}}])"));
+    Manor manor(on_go(
+        R"([{"inc": "n"}, {"hide": "puss"}])",
+        R"("scripts": [{"id": "s", "route": {"who": "cat", "from": "hall", "steps": [{"id": "nap", "wait": 100}]}}])"));
     const LoadedSave save =
         read_save(manor.game, bare_state(R"({"id": 9007199254740993, "flags": {"price": 1.10},
         "actors": {"hall.puss": {"x": 2.50, "mood": 12345678901234567890}}, "camera": {"x": 3.0e0, "follow": false, "zoom": 4.40},

@@ -214,7 +214,8 @@ TEST_CASE("a session with too many events drops its journal and still replays") 
 }
 
 TEST_CASE("a replay says what differs") {
-    const Game game = read_game(manor_json(R"({"scripts": [{"id": "walker", "route": {}}]})"));
+    const Game game = read_game(manor_json(
+        R"({"scripts": [{"id": "walker", "route": {"who": "cat", "from": "hall", "steps": [{"id": "nap", "wait": 100}]}}]})"));
     const auto replayed = [&](const std::string& entries, const std::string& others = "") {
         return differences(replay_session(
             game,
@@ -224,7 +225,7 @@ TEST_CASE("a replay says what differs") {
     CHECK(replayed(R"(, {"act": {"verb": "kick", "a": "ghost"}}, {"enter": "attic"})").empty());
     CHECK(replayed(R"(, {"travel": "roof"})") == R"(entry 1 (travel "roof"): place "roof" is locked)");
     CHECK(replayed(R"(, {"script": [{"goto": "x"}]})") == R"(entry 1 (script): script[0]: unknown room "x")");
-    CHECK_CONTAINS(replayed(R"(, {"routeDo": "walker"})"), R"(route "walker" needs room geometry)");
+    CHECK_CONTAINS(replayed(R"(, {"world": 3})"), "walking routes need the rooms' layouts");
     CHECK_CONTAINS(replayed(R"(, {"start": "new"})"), "only the first entry");
     CHECK_CONTAINS(replayed(R"(, {"external": {"id": "a", "sequence": 1, "signal": "x"}})"),
                    "outcome is unknown");

@@ -1,4 +1,4 @@
-set(libraries reality::backup reality::badges reality::client reality::connectors reality::contract reality::email
+set(libraries reality::backup reality::badges reality::capi reality::connectors reality::contract reality::email
     reality::engine reality::import reality::server reality::subscriptions reality::terminal reality::tokens)
 
 if(REALITY_SANITIZE MATCHES "fuzzer")

@@ -146,6 +146,43 @@ test("the public sessions give the same digests as natively", { skip: !process.e
   assert.ok(digests >= 4, `only ${digests} were played`);
 });
 
+test("the engine walks, solves, seals and checks as it does natively", async (t) => {
+  const { check, createGame } = await engineOf(t);
+  const folder = join(checkout, "examples/lighthouse");
+  const read = (name) => JSON.parse(readFileSync(join(folder, `${name}.json`), "utf8"));
+  const layouts = Object.fromEntries(read("game").rooms.map(({ id }) => [id, read(`layouts/${id}`)]));
+  const flags = [`--game=${folder}/game.json`, `--layouts=${folder}/layouts`];
+  const game = await createGame(read("game"), { layouts, answersQuestions: true, run: { category: "any" } });
+  game.start();
+  assert.equal(game.targetAt(560.5, 200), "stairs");
+  assert.equal(game.path("bell").waypoints[1].link, "steps");
+
+  const states = ({ runs }) => runs.map((world) => [world.status, world.states]);
+  const solution = game.solve();
+  assert.deepEqual(states(solution), states(JSON.parse(realityGame("solve", "--json", ...flags))));
+  for (const { act, picks = [] } of JSON.parse(solution.runs[0].witness).session.log.slice(1)) {
+    game.input({ type: "act", ...act });
+    for (const pick of picks) game.input({ type: "answer", pick });
+  }
+  assert.equal(game.verify(game.run()).verdict, "valid");
+  const sealed = join(scratchFolder(t), "any.wsrun");
+  writeFileSync(sealed, game.run());
+  assert.match(realityGame("verify", sealed, ...flags), /Verdict: valid/);
+  assert.deepEqual(await check(read("game"), { layouts }), { description: 'game "lighthouse" with 3 layouts', errors: [], warnings: [] });
+});
+
+test("the public run is valid", { skip: !process.env.REALITY_VECTORS }, async (t) => {
+  const read = (name) => readFileSync(join(process.env.REALITY_VECTORS, "engine", name), "utf8");
+  const content = JSON.parse(read("games/reference-full.game.json"));
+  const layouts = Object.fromEntries(content.rooms.map(({ id }) => [id, JSON.parse(read(`layouts/reference/${id}.json`))]));
+  const game = await (await engineOf(t)).createGame(content, { layouts, world: { seed: "WS-2F3F-AFA8" } });
+  const sealed = read("speedrun/reference-any.wsrun");
+  const { trustedExtensions } = JSON.parse(sealed).fingerprint;
+  assert.equal(game.verify(sealed, { fingerprint: { trustedExtensions } }).verdict, "valid");
+  game.start();
+  assert.match(game.save(), /62c03d816125929fa50deb8bd90db5deebac0758407eb36a970e2afc201d5ea9/);
+});
+
 test("demo --stay serves the adventure, which a player finishes with a signal's help", async (t) => {
   const { demo, printed } = await startDemo(t, { REALITY_CORE: join(checkout, "build/sdk-web/sdk") });
   const page = await (await openBrowser(t)).newPage();

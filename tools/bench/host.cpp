@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -95,6 +96,13 @@ std::int64_t ended_children_time_us(int parent) {
     return (numbers.at(user_ticks) + numbers.at(system_ticks)) * 1'000'000 / ::sysconf(_SC_CLK_TCK);
 }
 
+std::int64_t status_bytes(int pid, std::string_view name) {
+    const std::string value = proc_value("/proc/" + std::to_string(pid) + "/status", name);
+    const auto kibibytes = parse_integer(split(value, ' ').front());
+    if (!kibibytes) throw Error("process " + std::to_string(pid) + " has ended");
+    return *kibibytes * 1024;
+}
+
 }  // namespace
 
 void prepare_process(std::size_t open_files_needed) {
@@ -150,10 +158,19 @@ void pause_for(std::int64_t duration_ms) {
 }
 
 std::int64_t resident_bytes(int pid) {
-    const std::string value = proc_value("/proc/" + std::to_string(pid) + "/status", "VmRSS:");
-    const auto kibibytes = parse_integer(split(value, ' ').front());
-    if (!kibibytes) throw Error("process " + std::to_string(pid) + " has ended");
-    return *kibibytes * 1024;
+    return status_bytes(pid, "VmRSS:");
+}
+
+PeakMemory::PeakMemory() {
+    // Free memory that stayed resident would be used again unseen.
+    ::malloc_trim(0);
+    const Descriptor marks = Descriptor::open("/proc/self/clear_refs", O_WRONLY);
+    if (::write(marks.number(), "5", 1) < 0) throw_system_error("reset the peak of resident memory");
+    start_bytes_ = resident_bytes(::getpid());
+}
+
+std::int64_t PeakMemory::growth_bytes() const {
+    return status_bytes(::getpid(), "VmHWM:") - start_bytes_;
 }
 
 std::vector<double> time_syncs(const std::string& folder, std::int64_t duration_ms) {

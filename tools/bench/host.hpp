@@ -25,6 +25,18 @@ std::int64_t processor_time_us(int pid);
 std::int64_t family_processor_time_us(int pid);
 void pause_for(std::int64_t duration_ms);
 std::int64_t resident_bytes(int pid);
+
+/// Watches this process's resident memory.
+class PeakMemory {
+public:
+    PeakMemory();
+    /// From when this object was made to the highest point since.
+    std::int64_t growth_bytes() const;
+
+private:
+    std::int64_t start_bytes_ = 0;
+};
+
 /// The time of each fdatasync, in microseconds, after rewriting a page of a file in `folder`. That is the
 /// cheapest sync there is, since the file does not grow.
 std::vector<double> time_syncs(const std::string& folder, std::int64_t duration_ms);

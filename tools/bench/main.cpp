@@ -5,6 +5,8 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/ascii.hpp"
 #include "reality/config/cli/command_line.hpp"
+#include "reality/engine-core/solver/solve.hpp"
+#include "reality/platform/system.hpp"
 #include "reality/tools/bench/parts.hpp"
 #include "reality/tools/bench/servers.hpp"
 
@@ -28,6 +30,7 @@ constexpr std::array all_parts{Part{"bridge", measure_bridge},
                                Part{"rules", nullptr, measure_rules, false},
                                Part{"actions", nullptr, measure_actions, false},
                                Part{"client", nullptr, measure_game, false},
+                               Part{"solver", nullptr, measure_solver, false},
                                Part{"postgres", nullptr, measure_postgres}};
 
 std::string part_names() {
@@ -49,6 +52,14 @@ std::vector<Part> chosen_parts(const Arguments& arguments) {
     return parts;
 }
 
+std::vector<std::string> solver_games(const Arguments& arguments) {
+    if (arguments.has("--solve")) return arguments.list("--solve");
+    std::vector<std::string> paths{program_folder() + "/../../examples/lighthouse/game.json"};
+    if (const auto vectors = environment_variable("REALITY_VECTORS"))
+        paths.push_back(*vectors + "/engine/games/reference-full.game.json");
+    return paths;
+}
+
 Plan read_plan(const Arguments& arguments) {
     const auto count = [&](std::string_view name, std::int64_t least, std::int64_t most) {
         return static_cast<std::size_t>(arguments.integer(name, least, most));
@@ -61,6 +72,8 @@ Plan read_plan(const Arguments& arguments) {
             .nchan_module = arguments.text("--nchan"),
             .postgres_script =
                 arguments.find("--postgres").value_or(program_folder() + "/../../scripts/postgres.sh"),
+            .solver_games = solver_games(arguments),
+            .solver_states = count("--states", 1, INT32_MAX),
             .players = count("--players", 1, 1'000'000),
             .stored = count("--stored", 0, 100'000'000),
             .streams = count("--streams", 1, 25'000),
@@ -108,27 +121,29 @@ Command bench_command() {
             "on loopback.",
         .examples = {"reality-bench", "reality-bench --only=bridge,latency",
                      "reality-bench --players=100 --stored=10000 --streams=100 --rounds=3 --round-ms=500"},
-        .options = {{"--only", "PARTS", "Measure only these, with commas between: " + part_names()},
-                    {"--players", "N", "Players to pair", "10000"},
-                    {"--stored", "N", "Signals to store before measuring", std::to_string(target_stored)},
-                    {"--clients", "N", "Clients, each with one request in flight", "64"},
-                    {"--rounds", "N", "Rounds of each workload", "5"},
-                    {"--round-ms", "MS", "Length of a round", "2000"},
-                    {"--batch", "N", "Proposals in a batch", "100"},
-                    {"--streams", "N", "Streams to hold", std::to_string(target_streams)},
-                    {"--idle-ms", "MS", "How long to watch idle servers; the default is one heartbeat",
-                     "15000"},
-                    {"--backlog", "N", "Signals for the client to catch up", std::to_string(target_backlog)},
-                    {"--dir", "FOLDER",
-                     "Where to keep the stores during the run (default: beside this program)"},
-                    {"--bridge", "PROGRAM", "The reality-bridge to measure (default: beside this program)"},
-                    {"--redis", "PROGRAM", "The Redis server", "redis-server"},
-                    {"--nats", "PROGRAM", "The NATS server", "/usr/sbin/nats-server"},
-                    {"--mosquitto", "PROGRAM", "The MQTT broker", "/usr/sbin/mosquitto"},
-                    {"--nginx", "PROGRAM", "The nginx that runs nchan", "/usr/sbin/nginx"},
-                    {"--nchan", "FILE", "The nchan module", "/usr/lib/nginx/modules/ngx_nchan_module.so"},
-                    {"--postgres", "SCRIPT",
-                     "What starts PostgreSQL (default: scripts/postgres.sh of this source tree)"}},
+        .options =
+            {{"--only", "PARTS", "Measure only these, with commas between: " + part_names()},
+             {"--players", "N", "Players to pair", "10000"},
+             {"--stored", "N", "Signals to store before measuring", std::to_string(target_stored)},
+             {"--clients", "N", "Clients, each with one request in flight", "64"},
+             {"--rounds", "N", "Rounds of each workload", "5"},
+             {"--round-ms", "MS", "Length of a round", "2000"},
+             {"--batch", "N", "Proposals in a batch", "100"},
+             {"--streams", "N", "Streams to hold", std::to_string(target_streams)},
+             {"--idle-ms", "MS", "How long to watch idle servers; the default is one heartbeat", "15000"},
+             {"--backlog", "N", "Signals for the client to catch up", std::to_string(target_backlog)},
+             {"--solve", "FILES",
+              "Games for the solver (default: the example, and the reference game in REALITY_VECTORS)"},
+             {"--states", "N", "The solver's bound", std::to_string(engine::states_max_default)},
+             {"--dir", "FOLDER", "Where to keep the stores during the run (default: beside this program)"},
+             {"--bridge", "PROGRAM", "The reality-bridge to measure (default: beside this program)"},
+             {"--redis", "PROGRAM", "The Redis server", "redis-server"},
+             {"--nats", "PROGRAM", "The NATS server", "/usr/sbin/nats-server"},
+             {"--mosquitto", "PROGRAM", "The MQTT broker", "/usr/sbin/mosquitto"},
+             {"--nginx", "PROGRAM", "The nginx that runs nchan", "/usr/sbin/nginx"},
+             {"--nchan", "FILE", "The nchan module", "/usr/lib/nginx/modules/ngx_nchan_module.so"},
+             {"--postgres", "SCRIPT",
+              "What starts PostgreSQL (default: scripts/postgres.sh of this source tree)"}},
         .run = run_benchmark};
 }
 

@@ -28,6 +28,8 @@ struct Plan {
     std::string nginx_program;
     std::string nchan_module;
     std::string postgres_script;
+    std::vector<std::string> solver_games;
+    std::size_t solver_states = 0;
     std::size_t players = 0;
     std::size_t stored = 0;
     std::size_t streams = 0;
@@ -63,6 +65,7 @@ void measure_isolation(const Plan& plan, const std::string& folder);
 void measure_rules(const Plan& plan, const std::string& folder);
 void measure_actions(const Plan& plan, const std::string& folder);
 void measure_game(const Plan& plan, const std::string& folder);
+void measure_solver(const Plan& plan, const std::string& folder);
 void measure_postgres(const Plan& plan, const std::string& folder);
 
 /// Also prints the round's rate.

@@ -3,11 +3,12 @@
 #include <cstdio>
 
 #include "reality/codec/json/write.hpp"
-#include "reality/codec/text/encoding.hpp"
 #include "reality/engine-core/save/save.hpp"
 #include "reality/engine-core/session/replay.hpp"
 #include "reality/platform/files.hpp"
+#include "reality/tools/game/content.hpp"
 #include "reality/tools/game/hosting.hpp"
+#include "reality/tools/game/paths.hpp"
 #include "reality/transport/client/pairing.hpp"
 
 namespace reality::game {
@@ -21,9 +22,7 @@ void check_link_can_be_written(const std::string& path) {
         throw Error(std::string(error.what()) +
                     "; pair replaces only a link, so move it or name another file");
     }
-    const std::string probe = native_file_system().target_of(path) + "." + to_hex(random_bytes(4)) + ".tmp";
-    naming_source(path, [&] { native_file_system().write_synced(probe, "", FileAccess::owner_only); });
-    native_file_system().remove(probe);
+    check_can_be_written(path);
 }
 
 std::optional<std::string> player_of_save(const std::string& path) {
@@ -123,7 +122,7 @@ int run_pair(const Arguments& arguments) {
 
 int run_replay(const Arguments& arguments) {
     const std::string& path = path_in(arguments, "FILE");
-    const engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
+    const engine::Game game = Content(arguments).game;
     const engine::Session session = engine::read_session_file(path);
     const engine::Replay replay = naming_source(path, [&] { return engine::replay_session(game, session); });
     if (arguments.has("--journal")) {

@@ -5,7 +5,14 @@
 
 namespace reality::game {
 
+/// Nothing was found wrong, and something was not checked.
+inline constexpr int exit_inconclusive = 3;
+
 Command program();
+// These judge their files, and change none.
+Command check_command();
+Command solve_command();
+Command verify_command();
 
 int run_manifest(const Arguments& arguments);
 int run_pair(const Arguments& arguments);

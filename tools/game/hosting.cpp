@@ -2,50 +2,26 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 #include <utility>
 
 #include "reality/codec/json/write.hpp"
-#include "reality/engine-core/game/variant.hpp"
-#include "reality/engine-core/save/save.hpp"
 #include "reality/platform/files.hpp"
 #include "reality/tools/game/commands.hpp"
-#include "reality/transport/capi/engine_sink.hpp"
+#include "reality/tools/game/content.hpp"
+#include "reality/tools/game/paths.hpp"
+#include "reality/transport/capi/saved_game.hpp"
 
 namespace reality::game {
 namespace {
 
 std::atomic<bool> interrupted = false;
 
-// A plain string would be read in Windows' local code page.
-std::filesystem::path from_utf8(const std::string& path) {
-    return std::u8string(path.begin(), path.end());
-}
-
 }  // namespace
 
-bool file_exists(const std::string& path) {
-    std::error_code unknown;
-    return std::filesystem::exists(from_utf8(path), unknown);
-}
-
-bool is_same_file(const std::string& left, const std::string& right) {
-    std::error_code unknown;
-    return std::filesystem::equivalent(from_utf8(left), from_utf8(right), unknown);
-}
-
-engine::Game read_game_of_save(const Arguments& arguments) {
-    engine::Game game = engine::read_game_file(path_in(arguments, "--game"));
-    const std::string& path = path_in(arguments, "--save");
-    try {
-        engine::read_save(game, read_json_file(path, engine::save_bytes_max));
-    } catch (const engine::WorldMismatch& mismatch) {
-        return naming_source(
-            path, [&] { return engine::in_world(game, Field(mismatch.saved_world(), "variant")); });
-    } catch (const Error&) {
-        // A save that is absent or damaged is for its store to deal with, under its lock.
-    }
-    return game;
+engine::Game in_world_to_play(engine::Game game, const Arguments& arguments) {
+    if (arguments.has("--world") || arguments.has("--mode"))
+        return in_chosen_world(std::move(game), arguments);
+    return in_world_of_save(std::move(game), path_in(arguments, "--save"));
 }
 
 Link required_link(const std::string& path) {

@@ -8,11 +8,8 @@
 // What the commands that use a link share.
 namespace reality::game {
 
-/// `--game`, in the world in which `--save` was made.
-engine::Game read_game_of_save(const Arguments& arguments);
-
-bool file_exists(const std::string& path);
-bool is_same_file(const std::string& left, const std::string& right);
+/// In the world of `--world`, or else in the one in which `--save` was made.
+engine::Game in_world_to_play(engine::Game game, const Arguments& arguments);
 
 Link required_link(const std::string& path);
 /// A sentence for someone who must pair again.

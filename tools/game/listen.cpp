@@ -1,6 +1,7 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/platform/files.hpp"
 #include "reality/tools/game/commands.hpp"
+#include "reality/tools/game/content.hpp"
 #include "reality/tools/game/hosting.hpp"
 #include "reality/transport/capi/saved_game.hpp"
 
@@ -135,7 +136,7 @@ int run_listen(const Arguments& arguments) {
     catch_interruptions();
     std::optional<std::int64_t> until;
     if (arguments.has("--until")) until = arguments.integer("--until", 0, safe_integer_max);
-    const engine::Game game = read_game_of_save(arguments);
+    const engine::Game game = in_world_to_play(Content(arguments).game, arguments);
     Listener(arguments, game, until).run();
     return exit_done;
 }

@@ -3,10 +3,12 @@
 
 #include "reality/codec/text/ascii.hpp"
 #include "reality/codec/text/words.hpp"
+#include "reality/engine-core/game/variant.hpp"
 #include "reality/engine-core/save/slots.hpp"
 #include "reality/tools/game/commands.hpp"
 #include "reality/tools/game/hosting.hpp"
 #include "reality/tools/game/narration.hpp"
+#include "reality/tools/game/run_file.hpp"
 #include "reality/tools/game/sentence.hpp"
 #include "reality/transport/capi/saved_game.hpp"
 #include "reality/transport/client/system_http.hpp"
@@ -33,8 +35,9 @@ int slot_number(const std::string& typed) {
 
 class Playthrough {
 public:
-    Playthrough(const Arguments& arguments, const engine::Game& game)
-        : save_path_(path_in(arguments, "--save")),
+    Playthrough(const Arguments& arguments, const engine::Game& game, RunFile& run_file)
+        : run_file_(run_file),
+          save_path_(path_in(arguments, "--save")),
           session_file_(arguments),
           game_(game, save_path_, sink_options(arguments)),
           slots_(slots_beside(game, save_path_)) {
@@ -68,6 +71,7 @@ public:
         game_.note_change();
         save_changes();
         if (client_) stop_client(*client_, *http_);
+        if (run_file_.recorder()) terminal_.print(run_file_.write(engine()), Terminal::Tone::aside);
         if (game_.changed()) throw Error(game_.failure().value_or(save_path_ + ": is not saved"));
     }
 
@@ -81,6 +85,7 @@ private:
         return {.game_name = arguments.text("--game"),
                 .host = std::move(host),
                 .checkpoint = arguments.find("--checkpoint"),
+                .recorder = run_file_.recorder(),
                 .on_turn = [this](engine::Turn turn) { pending_turns_.push_back(std::move(turn)); },
                 .log = [this](ClientLogLevel,
                               std::string_view line) { terminal_.print("⚠  " + std::string(line)); }};
@@ -185,7 +190,8 @@ private:
             const engine::View view = engine().view();
             take(engine().switch_player(named_thing({view.players.begin(), view.players.end()}, rest).id));
         } else if (command == "save") {
-            slots_.save(slot_number(rest), engine().save_text(wall_clock_ms()));
+            const int slot = slot_number(rest);
+            slots_.save(slot, game_.save_text(true));
             terminal_.print("Saved.", Terminal::Tone::aside);
         } else if (command == "load") {
             auto save = slots_.load(slot_number(rest));
@@ -224,6 +230,7 @@ private:
     }
 
     Terminal terminal_;
+    RunFile& run_file_;
     std::string save_path_;
     SessionFile session_file_;
     std::vector<engine::Turn> pending_turns_;  // Before the game, which puts its opening here.
@@ -246,8 +253,13 @@ private:
 
 int run_play(const Arguments& arguments) {
     catch_interruptions();
-    const engine::Game game = read_game_of_save(arguments);
-    Playthrough(arguments, game).run();
+    Content content(arguments);
+    RunFile run_file(arguments, content);
+    const engine::Game game =
+        run_file.recorder()
+            ? engine::in_world(std::move(content.game), Field(run_file.recorder()->world(), "variant"))
+            : in_world_to_play(std::move(content.game), arguments);
+    Playthrough(arguments, game, run_file).run();
     return exit_done;
 }
 

@@ -1,11 +1,9 @@
 #include "reality/tools/game/commands.hpp"
-#include "reality/tools/game/judge.hpp"
+#include "reality/tools/game/content.hpp"
 
 namespace reality::game {
 
 Command program() {
-    const Option game_option{
-        .name = "--game", .value_name = "FILE", .help = "The game, as JSON or as IR", .required = true};
     const Option save_option{.name = "--save",
                              .value_name = "FILE",
                              .help = "The save; a new game starts when it is absent",
@@ -18,7 +16,7 @@ Command program() {
     const Command manifest{.name = "manifest",
                            .summary = "Print the game's reality manifest, for reality-bridge init",
                            .examples = {"reality-game manifest --game=game.json > manifest.json"},
-                           .options = {game_option},
+                           .options = {game_option()},
                            .run = run_manifest};
 
     const Command pair{
@@ -27,7 +25,7 @@ Command program() {
         .examples =
             {"reality-game pair --game=game.json --bridge=https://bridge.example.org --link=link.json"},
         .options =
-            {game_option,
+            {game_option(),
              {.name = "--bridge",
               .value_name = "URL",
               .help = "The bridge's address, with its pin if it has one",
@@ -79,7 +77,7 @@ Command program() {
         .summary = "Apply signals to a save as they arrive, printing one JSON line for each",
         .examples = {"reality-game listen --game=game.json --save=save.json --link=link.json",
                      "reality-game listen --game=game.json --save=group2.json --link=link.json --from-now"},
-        .options = {game_option,
+        .options = {game_option(),
                     save_option,
                     link_option,
                     {.name = "--poll", .help = "Poll the bridge, and never open a stream"},
@@ -87,6 +85,7 @@ Command program() {
                      .value_name = "N",
                      .help = "Exit once signal N is saved and acknowledged"},
                     session_option,
+                    layouts_option(),
                     {.name = "--from-now", .help = "Start a new game past all earlier signals"}},
         .run = run_listen};
 
@@ -94,22 +93,35 @@ Command program() {
         .name = "play",
         .summary = "Play the game in a terminal, with signals arriving live",
         .examples = {"reality-game play --game=game.json --save=save.json",
-                     "reality-game play --game=game.json --save=save.json --link=link.json"},
-        .options = {game_option,
-                    save_option,
-                    {.name = "--link", .value_name = "FILE", .help = "The file that pair wrote"},
-                    session_option,
-                    {.name = "--checkpoint",
-                     .value_name = "ID",
-                     .help = "Begin a new game at this checkpoint"}},
+                     "reality-game play --game=game.json --save=save.json --link=link.json",
+                     "reality-game play --game=game.json --save=new.json --layouts=layouts --run=any.wsrun "
+                     "--category=any"},
+        .options =
+            {game_option(),
+             save_option,
+             {.name = "--link", .value_name = "FILE", .help = "The file that pair wrote"},
+             session_option,
+             {.name = "--checkpoint", .value_name = "ID", .help = "Begin a new game at this checkpoint"},
+             layouts_option(),
+             world_option(),
+             mode_option(),
+             {.name = "--run", .value_name = "FILE", .help = "Record a new game as a run, and seal it there"},
+             {.name = "--category",
+              .value_name = "ID",
+              .help = "The run's, among the game's speedrun.categories"},
+             {.name = "--evidence",
+              .value_name = "FILE",
+              .help = "The worldEvidence of a daily or mystery run"},
+             fingerprint_option()},
         .run = run_play};
 
     const Command replay{
         .name = "replay",
         .summary = "Replay a game session with no bridge, and name the first entry that differs",
         .examples = {"reality-game replay --game=game.json session.json"},
-        .options = {game_option,
+        .options = {game_option(),
                     {.name = "FILE", .help = "The session", .required = true},
+                    layouts_option(),
                     {.name = "--journal", .help = "Print the journal, one JSON line for each event"}},
         .run = run_replay};
 
@@ -118,7 +130,7 @@ Command program() {
         .summary = "Validate, migrate and prune a save; print the report and the state digest",
         .examples = {"reality-game save --game=game.json save.json",
                      "reality-game save --game=game.json old.json --out=new.json"},
-        .options = {game_option,
+        .options = {game_option(),
                     {.name = "FILE", .help = "The save, which is only read", .required = true},
                     {.name = "--out", .value_name = "FILE", .help = "Where to write the migrated save"}},
         .run = run_save};
@@ -128,7 +140,7 @@ Command program() {
             .examples = {manifest.examples.front(), pair.examples.front(), listen.examples.front(),
                          play.examples.front()},
             .subcommands = {manifest, pair, link_code, senders, connect, connections, listen, play, replay,
-                            save, check_command(), verify_command()}};
+                            save, check_command(), solve_command(), verify_command()}};
 }
 
 }  // namespace reality::game

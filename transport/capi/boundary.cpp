@@ -42,10 +42,9 @@ Json parse_argument(const char* text, const char* name, std::size_t bytes_max) {
     });
 }
 
-Json parse_options(const char* text) {
-    constexpr std::size_t options_bytes_max = 65'536;
+Json parse_options(const char* text, std::size_t bytes_max) {
     if (text == nullptr || trim(text).empty()) return JsonObject{};
-    return parse_argument(text, "options", options_bytes_max);
+    return parse_argument(text, "options", bytes_max);
 }
 
 Link link_argument(const char* text) {

@@ -48,7 +48,7 @@ Value* required(Value* argument, const char* name) {
 /// Errors begin with `name`.
 Json parse_argument(const char* text, const char* name, std::size_t bytes_max);
 /// NULL and blank text are an empty object.
-Json parse_options(const char* text);
+Json parse_options(const char* text, std::size_t bytes_max = 65'536);
 Link link_argument(const char* text);
 /// Nothing for NULL and for empty text.
 std::optional<std::string> player_argument(const char* player_id);

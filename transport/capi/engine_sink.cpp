@@ -4,6 +4,7 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/proof/recorder.hpp"
 #include "reality/engine-core/save/save.hpp"
 
 namespace reality {
@@ -15,7 +16,8 @@ double draw_at_random() {
     return draw;
 }
 
-engine::Host with_draws(engine::Host host) {
+engine::Host host_of(const EngineSinkOptions& options) {
+    engine::Host host = options.recorder ? options.recorder->host(options.host) : options.host;
     if (!host.draw && !host.seed) host.draw = draw_at_random;
     return host;
 }
@@ -53,11 +55,12 @@ engine::SignalInput signal_input(const Signal& signal) {
 }
 
 EngineSink::EngineSink(const engine::Game& game, EngineSinkOptions options)
-    : game_(game), options_(std::move(options)), engine_(game, with_draws(options_.host)) {}
+    : game_(game), options_(std::move(options)), engine_(game, host_of(options_)) {}
 
 void EngineSink::start() {
     begin(naming_source(options_.game_name, [&] {
         const std::int64_t now_ms = wall_clock_ms();
+        if (options_.recorder) options_.recorder->begin(steady_clock_ms());
         return options_.checkpoint ? engine_.start_at(*options_.checkpoint, now_ms) : engine_.start(now_ms);
     }));
 }
@@ -67,8 +70,17 @@ void EngineSink::load(const Json& save, const std::string& source) {
         engine::LoadedSave loaded = engine::read_save(game_, save);
         const std::string lost = source + ": the game no longer has ";
         for (const std::string& pruned : loaded.report.pruned) warn(lost + pruned);
-        return engine_.load(std::move(loaded.state));
+        return resume(std::move(loaded.state));
     }));
+}
+
+void EngineSink::load(engine::State state) {
+    begin(resume(std::move(state)));
+}
+
+engine::Turn EngineSink::resume(engine::State state) {
+    if (options_.recorder) options_.recorder->note_load(engine_, state);
+    return engine_.load(std::move(state));
 }
 
 void EngineSink::begin(engine::Turn turn) {
@@ -81,6 +93,13 @@ void EngineSink::begin(engine::Turn turn) {
 void EngineSink::note_change() {
     ++revision_;
     signal_failure_.reset();
+    if (options_.recorder) options_.recorder->note_progress(engine_, steady_clock_ms());
+}
+
+std::string EngineSink::save_text(bool is_manual) {
+    std::string text = engine_.save_text(wall_clock_ms());
+    if (options_.recorder) options_.recorder->note_save(engine_, text, is_manual, steady_clock_ms());
+    return text;
 }
 
 void EngineSink::warn(const std::string& line) const {
@@ -120,11 +139,12 @@ Receipt EngineSink::receive(const Delivery& delivery) {
         note_change();
         return Receipt::taken;
     }
+    const bool is_taken = outcome == engine::Outcome::applied || outcome == engine::Outcome::asking;
+    if (is_taken && options_.recorder != nullptr) options_.recorder->note_signal(input, delivery.jws);
     const bool is_declined = turn.is_declined;
     if (outcome == engine::Outcome::asking) asking_ = Asking{signal.sequence, std::move(position_before)};
     if (outcome == engine::Outcome::applied) note_change();
-    if (options_.on_turn && (outcome == engine::Outcome::applied || outcome == engine::Outcome::asking))
-        options_.on_turn(std::move(turn));
+    if (is_taken && options_.on_turn) options_.on_turn(std::move(turn));
     return is_declined ? Receipt::declined : receipt_of(outcome);
 }
 

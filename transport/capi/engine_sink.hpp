@@ -4,6 +4,9 @@
 #include "reality/transport/client/client.hpp"
 
 namespace reality {
+namespace engine {
+class RunRecorder;
+}
 
 /// With the game's id, and the signals and values that it declares.
 ClientOptions client_options_for(const engine::Game& game, ClientOptions options = {});
@@ -17,6 +20,8 @@ struct EngineSinkOptions {
     engine::Host host;
     /// Where a new game begins, in place of its opening.
     std::optional<std::string> checkpoint;
+    /// Follows each new game as a run. It must outlive the sink.
+    engine::RunRecorder* recorder = nullptr;
     /// Told of each turn that the host did not ask for itself: a signal's, and a `SavedGame`'s first.
     std::function<void(engine::Turn)> on_turn;
     std::function<void(ClientLogLevel, std::string_view)> log;
@@ -31,12 +36,14 @@ public:
     /// These replace the game in progress, and tell `on_turn`. `source` names the save in messages.
     void start();
     void load(const Json& save, const std::string& source);
-    void load(engine::State state) { begin(engine_.load(std::move(state))); }
+    void load(engine::State state);
     bool in_progress() const { return in_progress_; }
 
     /// For the player's inputs. Call `note_change` after one that changed the state.
     engine::Engine& engine() { return engine_; }
     void note_change();
+    /// `is_manual` when the player asked for it, which a run's category may forbid.
+    std::string save_text(bool is_manual = false);
     /// Why a signal waits: its listener failed. It is tried again once the game has changed.
     const std::optional<std::string>& signal_failure() const { return signal_failure_; }
 
@@ -57,6 +64,7 @@ private:
         std::optional<SavePosition> position_before;
     };
 
+    engine::Turn resume(engine::State state);
     void begin(engine::Turn turn);
 
     const engine::Game& game_;

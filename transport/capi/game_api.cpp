@@ -2,31 +2,20 @@
 #include "reality/engine-core/save/save.hpp"
 #include "reality/engine-core/session/replay.hpp"
 #include "reality/transport/capi/boundary.hpp"
+#include "reality/transport/capi/game_json.hpp"
 #include "reality/transport/capi/hosted_game.hpp"
 
 using namespace reality;
 using namespace reality::capi;
 
-namespace {
-
-HostedGame& hosted_in(reality_game* game) {
-    return *required(game, "game")->hosted;
-}
-
-const char* lend(reality_game* game, std::string text) {
-    game->text = std::move(text);
-    return game->text.c_str();
-}
-
-}  // namespace
+constexpr std::size_t input_bytes_max = 65'536;
 
 reality_game* reality_game_create(const char* content, const char* options) {
     return guarded_pointer([&] {
-        const Json document = parse_argument(content, "content", engine::game_bytes_max);
-        engine::Game game = naming_source("content", [&] { return engine::read_game(document); });
-        const Json chosen = parse_options(options);
-        return new reality_game{.hosted =
-                                    std::make_shared<HostedGame>(std::move(game), Field(chosen, "options"))};
+        Json document = parse_argument(content, "content", engine::game_bytes_max);
+        const Json chosen = parse_options(options, engine::game_bytes_max);
+        return new reality_game{
+            .hosted = std::make_shared<HostedGame>(std::move(document), Field(chosen, "options"))};
     });
 }
 
@@ -55,7 +44,6 @@ int32_t reality_game_update(reality_game* game, int32_t elapsed_ms) {
 
 int32_t reality_game_input(reality_game* game, const char* input) {
     return guarded([&] {
-        constexpr std::size_t input_bytes_max = 65'536;
         HostedGame& hosted = hosted_in(game);
         const Json document = parse_argument(input, "input", input_bytes_max);
         hosted.input(Field(document, "input"));
@@ -73,8 +61,27 @@ const char* reality_game_view(reality_game* game) {
     return guarded_pointer([&] { return lend(game, compact_json(hosted_in(game).view())); });
 }
 
+const char* reality_game_path(reality_game* game, const char* to) {
+    return guarded_pointer([&] {
+        const engine::Engine& playing = hosted_in(game).playing();
+        const Json aim = parse_argument(to, "to", input_bytes_max);
+        const engine::Path path = aim.is_string() ? playing.path_to(aim.as_string())
+                                                  : playing.path_to(engine::read_place(Field(aim, "to")));
+        return lend(game, compact_json(path_json(path)));
+    });
+}
+
+const char* reality_game_target_at(reality_game* game, double x, double y) {
+    return guarded_pointer([&] {
+        return lend(game, hosted_in(game).playing().target_at({x, y}).value_or(""));
+    });
+}
+
 const char* reality_game_save(reality_game* game) {
-    return guarded_pointer([&] { return lend(game, hosted_in(game).playing().save_text(wall_clock_ms())); });
+    return guarded_pointer([&] {
+        hosted_in(game).playing();
+        return lend(game, hosted_in(game).sink().save_text());
+    });
 }
 
 const char* reality_game_player_id(reality_game* game) {
@@ -87,6 +94,10 @@ const char* reality_game_session(reality_game* game) {
         if (!session) throw Error(R"(no session is recorded: create the game with "recordsSession": true)");
         return lend(game, engine::session_text(*session, wall_clock_ms()));
     });
+}
+
+const char* reality_game_run(reality_game* game) {
+    return guarded_pointer([&] { return lend(game, hosted_in(game).sealed_run().value_or("")); });
 }
 
 const char* reality_game_replay(reality_game* game, const char* session) {

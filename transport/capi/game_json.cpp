@@ -1,5 +1,7 @@
 #include "reality/transport/capi/game_json.hpp"
 
+#include "reality/engine-core/game/variant.hpp"
+
 namespace reality::capi {
 namespace {
 
@@ -39,7 +41,27 @@ Json part_json(const engine::Named& place) {
     return named_json(place);
 }
 Json part_json(const engine::TargetView& target) {
-    return named_json(target, {{"kind", to_string(target.kind)}});
+    JsonObject object = named_json(target, {{"kind", to_string(target.kind)}});
+    if (target.at) object.set("at", point_json(*target.at));
+    if (target.approach) object.set("approach", point_json(*target.approach));
+    if (!target.polygon.empty()) object.set("polygon", polygon_json(target.polygon));
+    return object;
+}
+Json part_json(const engine::ActorView& actor) {
+    JsonObject object = named_json(actor, {{"character", actor.character}});
+    if (actor.at) object.set("at", point_json(*actor.at));
+    if (!actor.facing.empty()) object.set("facing", actor.facing);
+    if (!actor.pose.empty()) object.set("pose", actor.pose);
+    return object;
+}
+Json part_json(const engine::Waypoint& waypoint) {
+    JsonObject object{{"at", point_json(waypoint.at)}};
+    if (const engine::WalkLink* link = waypoint.link) {
+        object.set("link", link->id);
+        object.set("mode", link->mode);
+        object.set("ms", link->ms);
+    }
+    return object;
 }
 Json part_json(const engine::ItemView& item) {
     return named_json(item, {{"used", item.used}});
@@ -66,7 +88,7 @@ Json list_json(const std::vector<Part>& parts) {
 }  // namespace
 
 engine::Turn play_input(engine::Engine& game, const Field& input) {
-    const std::string& type = input["type"].one_of({"act", "answer", "travel", "map", "switch"});
+    const std::string& type = input["type"].one_of({"act", "answer", "travel", "map", "switch", "walk"});
     if (type == "act") {
         input.allow_only({"type", "verb", "a", "b"});
         return game.act(
@@ -85,6 +107,10 @@ engine::Turn play_input(engine::Engine& game, const Field& input) {
         input.allow_only({"type", "player"});
         return game.switch_player(input["player"].string());
     }
+    if (type == "walk") {
+        input.allow_only({"type", "to"});
+        return game.walk(engine::read_place(input["to"]));
+    }
     input.allow_only({"type"});
     return game.open_map();
 }
@@ -99,6 +125,14 @@ Json question_json(const engine::Question& question) {
                       {"subject", question.subject},
                       {"options", Json::array_of(question.options)},
                       {"detail", question.detail}};
+}
+
+Json path_json(const engine::Path& path) {
+    JsonObject object{
+        {"from", point_json(path.from)}, {"waypoints", list_json(path.waypoints)}, {"arrives", path.arrives}};
+    if (path.blocked) object.set("blocked", path.blocked->id);
+    object.set_present("locked", path.locked);
+    return object;
 }
 
 JsonObject view_json(const engine::Engine& game) {
@@ -117,7 +151,11 @@ JsonObject view_json(const engine::Engine& game) {
                       {"objectives", list_json(view.objectives)},
                       {"flags", std::move(flags)},
                       {"props", std::move(props)},
+                      {"position", point_json(view.position)},
+                      {"actors", list_json(view.actors)},
                       {"done", view.done}};
+    if (const Json& world = game.game().variant; !engine::is_story(world))
+        object.set("world", JsonObject{{"seed", world["seed"]}, {"mode", world["mode"]}});
     if (const auto question = game.question() ? game.question() : game.guide())
         object.set("question", question_json(*question));
     return object;

@@ -10,6 +10,7 @@ engine::Turn play_input(engine::Engine& game, const Field& input);
 
 Json effect_json(const engine::Effect& effect);
 Json question_json(const engine::Question& question);
+Json path_json(const engine::Path& path);
 JsonObject view_json(const engine::Engine& game);
 
 }  // namespace reality::capi

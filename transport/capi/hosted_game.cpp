@@ -2,6 +2,10 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/json/write.hpp"
+#include "reality/engine-core/game/layouts.hpp"
+#include "reality/engine-core/game/seeds.hpp"
+#include "reality/engine-core/game/variant.hpp"
+#include "reality/transport/capi/boundary.hpp"
 #include "reality/transport/capi/game_json.hpp"
 
 namespace reality::capi {
@@ -19,11 +23,29 @@ private:
     HostSave& save_;
 };
 
+engine::RunOptions read_run_options(const Field& run, const std::optional<std::string>& world_seed) {
+    run.allow_only({"category", "evidence", "fingerprint", "inputsUsed"});
+    return {.category = run["category"].string(),
+            .entropy = random_bytes(engine::run_entropy_bytes),
+            .world_seed = world_seed,
+            .evidence = run.json()["evidence"],
+            .fingerprint = run.json()["fingerprint"],
+            .inputs_used = engine::read_ids(run["inputsUsed"])};
+}
+
 }  // namespace
 
-HostedGame::HostedGame(engine::Game content, const Field& options) : content_(std::move(content)) {
-    options.allow_only({"savePath", "answersQuestions", "recordsSession", "seed"});
+HostedGame::HostedGame(Json document, const Field& options)
+    : document_(std::move(document)),
+      layouts_(options.json()["layouts"]),
+      content_(naming_source("content", [&] { return engine::read_game(document_); })) {
+    options.allow_only({"savePath", "answersQuestions", "recordsSession", "seed", "layouts", "world", "run"});
+    const std::string path = options["savePath"] ? options["savePath"].string(1) : "";
+    if (path.find('\0') != std::string::npos) options["savePath"].expected("a path with no zero character");
+    if (options["layouts"]) engine::add_layouts(content_, options["layouts"]);
+    choose_world(options);
     EngineSinkOptions chosen{.game_name = "content",
+                             .recorder = recorder_ ? &*recorder_ : nullptr,
                              .on_turn = [this](const engine::Turn& turn) { show(turn); },
                              .log = [this](ClientLogLevel, std::string_view line) { add_warning(line); }};
     chosen.host.answers_questions = options["answersQuestions"].boolean_or(false);
@@ -32,15 +54,35 @@ HostedGame::HostedGame(engine::Game content, const Field& options) : content_(st
     chosen.host.on_rollover = [this](const engine::Session& session) {
         add_effect(JsonObject{{"type", "session"}, {"text", engine::session_text(session, wall_clock_ms())}});
     };
-    if (!options["savePath"]) {
+    if (path.empty()) {
         sink_ = std::make_unique<HostSavedGame>(content_, std::move(chosen), host_save_);
         return;
     }
-    const std::string& path = options["savePath"].string(1);
-    if (path.find('\0') != std::string::npos) options["savePath"].expected("a path with no zero character");
     auto file = std::make_unique<SavedGame>(content_, path, std::move(chosen), Saving::in_background);
     file_ = file.get();
     sink_ = std::move(file);
+}
+
+void HostedGame::choose_world(const Field& options) {
+    const Field world = options["world"];
+    if (world) world.allow_only({"seed", "mode"});
+    const std::optional<std::string> seed = world ? std::optional(world["seed"].string()) : std::nullopt;
+    const std::optional<std::string> mode = world["mode"].optional_string();
+    Json variant;
+    if (const Field run = options["run"]) {
+        if (mode || options["seed"])
+            run.fail("its category chooses the mode of the world, and the seed of the draws");
+        const engine::RunOptions chosen = read_run_options(run, seed);
+        variant =
+            naming_source(run.path(), [&] { return recorder_.emplace(document_, content_, chosen).world(); });
+    } else if (seed) {
+        variant = naming_source(world.path(), [&] { return engine::world_of_seed(content_, *seed, mode); });
+    }
+    if (!variant.is_null()) {
+        content_ = engine::in_world(std::move(content_), Field(variant, "variant"));
+    } else if (options["savePath"]) {
+        content_ = in_world_of_save(std::move(content_), options["savePath"].string());
+    }
 }
 
 engine::Engine& HostedGame::playing() {
@@ -77,6 +119,11 @@ Json HostedGame::view() {
     return view;
 }
 
+std::optional<std::string> HostedGame::sealed_run() {
+    if (!recorder_) throw Error(R"(no run is recorded: create the game with "run")");
+    return recorder_->seal(playing());
+}
+
 void HostedGame::flush() {
     if (!file_) return;
     // Timers and waits run on without counting as a change.
@@ -101,7 +148,7 @@ void HostedGame::show(const engine::Turn& turn) {
     for (const engine::Effect& effect : turn.effects) add_effect(effect_json(effect));
     for (const std::string& failure : turn.failures) add_warning(failure);
     if (turn.question) add_effect(question_json(*turn.question));
-    if (turn.changed) add_effect(JsonObject{{"type", "changed"}});
+    if (turn.changed || turn.moved) add_effect(JsonObject{{"type", "changed"}});
 }
 
 void HostedGame::add_effect(const Json& effect) {
@@ -111,6 +158,15 @@ void HostedGame::add_effect(const Json& effect) {
 
 void HostedGame::add_warning(std::string_view text) {
     add_effect(JsonObject{{"type", "warning"}, {"text", text}});
+}
+
+HostedGame& hosted_in(reality_game* game) {
+    return *required(game, "game")->hosted;
+}
+
+const char* lend(reality_game* game, std::string text) {
+    game->text = std::move(text);
+    return game->text.c_str();
 }
 
 }  // namespace reality::capi

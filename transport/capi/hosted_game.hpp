@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "reality/engine-core/proof/recorder.hpp"
 #include "reality/transport/capi/own_state.hpp"
 #include "reality/transport/capi/saved_game.hpp"
 
@@ -15,11 +16,14 @@ public:
     static constexpr std::int64_t autosave_interval_ms = 1'000;
 
     /// Throws `Error` naming the option or the file.
-    HostedGame(engine::Game content, const Field& options);
+    HostedGame(Json document, const Field& options);
     HostedGame(const HostedGame&) = delete;
     HostedGame& operator=(const HostedGame&) = delete;
     ~HostedGame() = default;
 
+    /// As the host gave them. The second may be null.
+    const Json& document() const { return document_; }
+    const Json& layouts() const { return layouts_; }
     const engine::Game& content() const { return content_; }
     EngineSink& sink() { return *sink_; }
     /// Throws `Error` when no game is in progress.
@@ -29,6 +33,8 @@ public:
     void input(const Field& input);
     std::optional<std::string> take_effect();
     Json view();
+    /// Nothing before the run's finish. Throws `Error` when none is recorded.
+    std::optional<std::string> sealed_run();
     /// Waits until the file, if there is one, holds the game.
     void flush();
 
@@ -39,11 +45,15 @@ public:
     HostSave& host_save() { return host_save_; }
 
 private:
+    void choose_world(const Field& options);
     void show(const engine::Turn& turn);
     void add_effect(const Json& effect);
     void add_warning(std::string_view text);
 
+    Json document_;
+    Json layouts_;
     engine::Game content_;
+    std::optional<engine::RunRecorder> recorder_;
     std::deque<std::string> effects_;
     HostSave host_save_;
     std::unique_ptr<EngineSink> sink_;
@@ -63,3 +73,11 @@ struct reality_game {  // NOLINT(readability-identifier-naming): reality.h names
     /// What the host was last given.
     std::string text;
 };
+
+namespace reality::capi {
+
+HostedGame& hosted_in(reality_game* game);
+/// Keeps the text until the next call with this handle.
+const char* lend(reality_game* game, std::string text);
+
+}  // namespace reality::capi

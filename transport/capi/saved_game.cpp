@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "reality/codec/error.hpp"
+#include "reality/engine-core/game/variant.hpp"
+#include "reality/engine-core/save/save.hpp"
+#include "reality/platform/files.hpp"
 
 namespace reality {
 namespace {
@@ -16,6 +19,18 @@ FileLock lock_save(const std::string& path) {
 }
 
 }  // namespace
+
+engine::Game in_world_of_save(engine::Game game, const std::string& save_path) {
+    try {
+        if (!game.remix.is_null()) engine::read_save(game, read_json_file(save_path, engine::save_bytes_max));
+    } catch (const engine::WorldMismatch& mismatch) {
+        return naming_source(
+            save_path, [&] { return engine::in_world(game, Field(mismatch.saved_world(), "variant")); });
+    } catch (const Error&) {
+        // A save that is absent or damaged is for its store to deal with, under its lock.
+    }
+    return game;
+}
 
 struct SavedGame::Write {
     std::int64_t revision = 0;
@@ -74,7 +89,7 @@ void SavedGame::start_write() {
     write_ = std::make_unique<Write>();
     write_->revision = revision();
     try {
-        if (changed()) write_->text = engine().save_text(wall_clock_ms());
+        if (changed()) write_->text = save_text();
         if (saving_ == Saving::in_background) {
             write_->thread = std::thread([this, write = write_.get()] { write->run(store_, save_path_); });
             return;

@@ -12,6 +12,9 @@ enum class Saving {
     in_background
 };
 
+/// The game in the world in which the save was made, if there is one.
+engine::Game in_world_of_save(engine::Game game, const std::string& save_path);
+
 /// An engine with its save file, for the client. Use it from one thread at a time.
 class SavedGame final : public EngineSink {
 public:

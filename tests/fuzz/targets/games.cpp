@@ -6,14 +6,19 @@
 #include "reality/codec/json/write.hpp"
 #include "reality/codec/text/words.hpp"
 #include "reality/engine-core/authoring/check.hpp"
-#include "reality/engine-core/game/variant.hpp"
+#include "reality/engine-core/game/layouts.hpp"
+#include "reality/engine-core/game/seeds.hpp"
+#include "reality/engine-core/ir/ir.hpp"
 #include "reality/engine-core/play/engine.hpp"
+#include "reality/engine-core/proof/chain.hpp"
 #include "reality/engine-core/proof/envelope.hpp"
-#include "reality/engine-core/proof/fingerprint.hpp"
+#include "reality/engine-core/proof/recorder.hpp"
 #include "reality/engine-core/save/save.hpp"
 #include "reality/engine-core/session/replay.hpp"
+#include "reality/engine-core/solver/solve.hpp"
 #include "reality/tests/fuzz/targets/target.hpp"
 #include "reality/tools/game/sentence.hpp"
+#include "reality/transport/capi/file_check.hpp"
 
 namespace reality::fuzz {
 
@@ -28,7 +33,7 @@ constexpr std::string_view small_game = R"({"id":"hut","saveVersion":1,"hero":"a
 {"cycle":[["A."],["B."]]},{"prop":["hall.door","open"]},{"startTimer":"t","ms":50,"event":"late"}]}],
 "rooms":[{"id":"hall","props":{"door":{"states":{"shut":"-","open":"-"}}},"actors":{"puss":{"char":"cat"}},
 "exits":{"up":{"to":"loft"}},"on":[{"verb":"look","a":"door","do":[{"say":["cat","Mew."]}]}]},
-{"id":"loft","onEnter":[{"once":["Dusty."]}]}],"start":{"room":"hall","inventory":["key"],"flags":{"n":2}}})";
+{"id":"loft","actors":{"puss":{"char":"cat"}},"onEnter":[{"once":["Dusty."]}]}],"start":{"room":"hall","inventory":["key"],"flags":{"n":2}}})";
 
 constexpr std::string_view small_ir = R"({"schema":1,"gameId":"hut","variant":{"mode":"story"},
 "world":{"saveVersion":1,"hero":"ann","verbs":[{"id":"look"}],"start":{"room":"hall"},
@@ -42,6 +47,20 @@ constexpr std::string_view small_ir = R"({"schema":1,"gameId":"hut","variant":{"
 {"kind":"topic","room":"hall","actor":"puss","topic":"Hm?","do":[]},{"kind":"fallback","verb":"look","lines":["So."]},
 {"kind":"reaction","verb":["look"],"of":"pet","say":"Mew."}],
 "scripts":[{"id":"tick","scope":"hall","trigger":"world","do":[{"inc":"n"}]},{"trigger":"intro","do":[{"gain":"key"}]}]})";
+
+constexpr std::string_view small_layouts =
+    R"({"hall":{"entries":{"default":[10,50]},"points":{"bowl":[90,90]},
+"walkZones":{"a":{"area":[[0,0],[100,0],[100,100],[0,100]],"holes":[[[40,30],[60,30],[50,90]]]},
+"b":{"area":[[200,0],[300,0],[300,100]],"elevation":1}},
+"walkLinks":{"l":{"from":{"zone":"a","at":[20,50]},"to":{"zone":"b","at":[290,10]},"mode":"jump","oneWay":true}},
+"hotspots":{"up":{"rect":[280,0,9,9],"poly":[[1,1],[9,1],[1,9]]}},"actors":{"puss":{"x":5,"y":5,"h":9}},
+"props":{"door":{"x":80,"y":40,"states":{"open":{"x":90}}}}}})";
+
+engine::Game with_layouts(const Json& document, const Json& layouts) {
+    engine::Game game = engine::read_game(document);
+    engine::add_layouts(game, Field(layouts));
+    return game;
+}
 
 const engine::Game& example_game() {
     static const engine::Game game = engine::read_game(parse_json(example_game_text()));
@@ -111,47 +130,81 @@ void fuzz_run(std::string_view input) {
     game.as_object().set("speedrun", document["speedrun"]);
     Json run = document["run"];
     without_refusal([&] { return engine::check_run(run); });
-    const Json opening = engine::RunEnvelope(run).opening_hash({}, nullptr);
+    const Json opening = engine::opening_hash(engine::RunEnvelope(run).json(), {}, nullptr);
     run.as_object().set("h0", opening);
     run.as_object().find("chunks")->as_array().front().as_object().set("prevHash", opening);
-    const engine::Judgement judgement = engine::verify_run(game, run);
-    if (judgement.verdict != engine::RunVerdict::inconclusive) throw Error(judgement.reason);
+    const engine::Judgement judgement = engine::verify_run(game, run, {}, {parse_json(small_layouts)});
+    if (judgement.code != "no-keyring") throw Error(judgement.reason);
 }
 
 Inputs run_seeds() {
-    const engine::Game game = engine::read_game(parse_json(small_game));
-    const std::vector<engine::SessionEntry> inputs{
-        {engine::input::Start{}},
-        {engine::input::Act{{"look", "door"}}},
-        {engine::SignalInput{.id = "s-1", .sequence = 1, .signal = "go", .source = "hook"}}};
-    const engine::Replay replay = engine::replay_entries(game, inputs, {.seed = "dice"});
-    JsonArray entries;
-    for (const engine::SessionEntry& entry : replay.entries) entries.push_back(engine::entry_json(entry));
+    const Json speedrun = parse_json(R"({"rulesVersion":1,"splits":[{"id":"up","at":{"event":"roomEntered"}}],
+        "categories":[{"id":"any","realityPolicy":"recorded","allowHints":false,"reload":"allowed","inputs":{"gamepad":false},
+        "start":{"event":"sessionStarted"},"finish":{"event":"flagChanged","flag":"m"}}]})");
+    Json document = parse_json(small_game);
+    document.as_object().set("speedrun", speedrun);
+    const engine::Game game = with_layouts(document, parse_json(small_layouts));
+    engine::RunRecorder recorder(document, game,
+                                 {.category = "any", .entropy = std::string(engine::run_entropy_bytes, 'e')});
+    engine::Engine playing(game, recorder.host({}));
+    recorder.begin(0);
+    playing.start(0);
+    playing.act({"look", "puss"});
+    const engine::SignalInput signal{.id = "s-1", .sequence = 1, .signal = "go", .source = "hook"};
+    playing.receive(signal);
+    recorder.note_signal(signal, "a.b.c");
+    return {compact_json(
+        JsonObject{{"speedrun", speedrun}, {"run", parse_json(recorder.seal(playing).value())}})};
+}
 
-    const std::string hash = sha256_hex("a.b.c");
-    JsonObject run =
-        parse_json(
-            R"({"loads":[],"splits":[{"id":"a","entry":1,"rtaMs":null,"logicalTime":"1","activeTime":null}],
-        "timing":{"rtaMs":9,"logicalSteps":"2","logicalTime":"5","activeTime":"5","excluded":[{"kind":"pause","entry":0,"atMs":1,"durationMs":1}]},
-        "realitySignals":[{"id":"s-1","sequence":1,"signal":"go","source":"hook","receivedAt":0,"verdict":"ok","jws":"a.b.c","hash":")" +
-            hash + "\"}]}")
-            .as_object();
-    run.set("finalStateHash", engine::canonical_hash(parse_json(engine::logical_state_text(replay.state))));
-    run.set("finalProof", engine::canonical_hash(run, hash));
-    const Json unsealed =
-        parse_json(R"({"format":"web-scumm-speedrun","schema":2,"gameId":"hut","runSeed":"dice",
-        "engineVersion":"4.7.2","prngVersion":1,"timingVersion":1,"categoryId":"any","rulesVersion":1,"trust":"local",
-        "fingerprint":{"logic":"","trustedExtensions":"","presentation":"","engine":""},"inputsUsed":["mouse"]})");
-    for (const JsonMember& member : unsealed.as_object()) run.set(member.key, member.value);
-    run.set("variant", engine::story_variant(game));
-    run.set("h0", hash);
-    run.set("chunks",
-            JsonArray(1, JsonObject{{"index", 0}, {"prevHash", hash}, {"hash", hash}, {"entries", entries}}));
-    const Json speedrun =
-        parse_json(R"({"rulesVersion":1,"categories":[{"id":"any","realityPolicy":"recorded",
-        "allowHints":false,"reload":"allowed","inputs":{"gamepad":false},"start":{"event":"sessionStarted"},
-        "finish":{"event":"flagChanged","flag":"m"}}]})");
-    return {compact_json(JsonObject{{"speedrun", speedrun}, {"run", run}})};
+// A game with its layouts: walked, searched, and put in a world.
+void fuzz_world(std::string_view input) {
+    const Json document = parse_json(input);
+    const engine::Game game = with_layouts(document["game"], document["layouts"]);
+    engine::check_layouts(game);
+    engine::ir_of(document["game"]);
+    engine::Engine playing(game, {.records_session = true});
+    playing.start(fixed_now_ms);
+    for (const engine::Point point : {engine::Point{90, 50}, engine::Point{250, 20}}) {
+        playing.target_at(point);
+        playing.walk(point);
+    }
+    playing.tick(3000);
+    play_a_little(playing);
+    engine::replay_session(game, *playing.session());
+    engine::solve(game, {.states_max = 40});
+    if (!game.remix.is_null()) engine::world_of_seed(game, "WS-2F3F-AFA8");
+}
+
+Inputs world_seeds() {
+    JsonObject game = parse_json(small_game).as_object();
+    const Json more =
+        parse_json(R"({"objectives":{"o":{"title":"O","done":{"all":["m",{"actorIn":["cat","loft"]}]}}},
+        "scripts":[{"id":"prowl","route":{"who":"cat","from":"hall","steps":[{"id":"a","walk":"bowl","do":[{"inc":"n"}]},
+        {"id":"b","wait":100,"face":"left"},{"id":"c","exit":"up"}]}}],
+        "remix":{"schema":1,"algorithm":"web-scumm-remix-1","modes":[{"id":"remix","strategy":"catalogue","dimensions":["o"]}],"constraints":[],
+        "dimensions":[{"id":"o","kind":"puzzle-order","logical":true,"groups":["a","b","c"],"graph":[["a","b"]],"story":["a","b","c"]}]}})");
+    for (const JsonMember& member : more.as_object()) game.set(member.key, member.value);
+    return {compact_json(JsonObject{{"game", std::move(game)}, {"layouts", parse_json(small_layouts)}})};
+}
+
+// The files beside a game.
+void fuzz_companion(std::string_view input) {
+    static const FileContext context{.game = parse_json(small_game),
+                                     .find_asset = [](const std::string& path) {
+                                         return engine::AssetFile{sha256_hex(path), 1};
+                                     }};
+    check_file(parse_json(input), context);
+}
+
+Inputs companion_seeds() {
+    return {
+        R"({"boards":[{"id":1,"room":"hall","arrival":["a",["b","c"],{"text":"d"}],"panels":[{"id":"p","lines":[]}],"talks":{"puss":[{"answer":"e"}]}}]})",
+        R"({"groupings":[{"id":"a","kind":"puzzle","title":"A","refs":["hall.door","item:key"]}]})",
+        R"({"entries":[{"id":"n","about":"hall","author":"you","text":"x","at":"2026-10-23T09:00:00.000Z"}]})",
+        R"({"title":"Hut","engine":"4.7.2","trustedExtensions":""})",
+        R"({"game":"hut","assets":[{"key":"k","path":"a","bytes":1,"sha256":")" + sha256_hex("a") +
+            R"("}]})"};
 }
 
 // What a player types to `reality-game play`.
@@ -173,6 +226,8 @@ std::span<const Target> game_targets() {
         {"save", fuzz_save, save_seeds},
         {"session", fuzz_session, session_seeds},
         {"run", fuzz_run, run_seeds},
+        {"world", fuzz_world, world_seeds},
+        {"companion", fuzz_companion, companion_seeds},
         {"sentence", fuzz_sentence, sentence_seeds},
     });
     return targets;

@@ -21,6 +21,7 @@ std::vector<std::string> small_run(const TempDir& folder, const std::string& opt
             "--postgres=" + source_path("scripts/postgres.sh"),
             "--idle-ms=50",
             "--backlog=40",
+            "--solve=" + source_path("examples/lighthouse/game.json"),
             option};
 }
 
@@ -64,6 +65,7 @@ TEST_CASE("a small run measures every workload and leaves nothing behind") {
                              "| Hook events, 1,000 rules",
                              "| Durable save to MQTT message",
                              "Catching up 40 signals",
+                             "| lighthouse x 10 | 30    | solved",
                              "not judged at this size",
                              "fsync on and synchronous_commit on",
                              "| pgbench",

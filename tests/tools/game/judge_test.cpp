@@ -99,11 +99,22 @@ TEST_CASE("check and verify take the public files") {
                    "a session of 2 entries");
     CHECK_CONTAINS(run({program_path("reality-game"), "check", run_path}).output,
                    R"(a run of game "reference")");
-    const Finished verified = run({program_path("reality-game"), "verify", run_path,
-                                   "--game=" + vector_path("engine/games/reference.game.json")});
-    CHECK(verified.exit_code == 0);
-    CHECK_CONTAINS(verified.output, "Not checked: times, splits and chunk hashes");
-    CHECK_CONTAINS(verified.output, "Verdict: inconclusive (no-layouts)");
+    const auto verify = [&](Words words) {
+        words.insert(words.begin(), {program_path("reality-game"), "verify", run_path,
+                                     "--game=" + vector_path("engine/games/reference-full.game.json")});
+        const Finished finished = run(words);
+        return finished.output + "exit " + std::to_string(finished.exit_code);
+    };
+    const std::string layouts = "--layouts=" + vector_path("engine/layouts/reference");
+    const TempDir folder;
+    const JsonObject site{
+        {"engine", "4.7.2"},
+        {"trustedExtensions",
+         vector_json("engine/speedrun/reference-any.wsrun")["fingerprint"]["trustedExtensions"]}};
+    CHECK_CONTAINS(verify({}), "Verdict: inconclusive (no-layouts)\nexit 3");
+    CHECK_CONTAINS(verify({layouts}), "Not checked: fingerprint.trustedExtensions");
+    CHECK_CONTAINS(verify({layouts, "--fingerprint=" + folder.write("site.json", compact_json(site))}),
+                   "Verdict: valid (ok)\nexit 0");
 }
 
 TEST_CASE("verify checks a run's signals against the bridge's keys") {
@@ -124,8 +135,8 @@ TEST_CASE("verify checks a run's signals against the bridge's keys") {
     };
 
     CHECK_CONTAINS(verdict(offering(signals[0]), {keys}), "Checked each signal's signed proof");
-    CHECK_CONTAINS(verdict(offering(signals[0]), {keys}), "Verdict: inconclusive (no-layouts)\nexit 0");
-    CHECK_CONTAINS(verdict(offering(signals[0]), {}), "Verdict: inconclusive (no-keyring)\nexit 0");
+    CHECK_CONTAINS(verdict(offering(signals[0]), {keys}), "Verdict: inconclusive (no-layouts)\nexit 3");
+    CHECK_CONTAINS(verdict(offering(signals[0]), {}), "Not checked: the signals' signatures");
     CHECK_CONTAINS(verdict(offering(signals[1]), {keys}), "missing-reality-proof (signal-mismatch)");
     const std::string unsigned_jws =
         signals[0].substr(0, signals[0].rfind('.') + 1) + to_base64url(std::string(64, 'x'));

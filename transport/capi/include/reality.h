@@ -39,6 +39,7 @@ typedef struct reality_pairing reality_pairing;
 typedef struct reality_request reality_request;
 typedef struct reality_client reality_client;
 typedef struct reality_game reality_game;
+typedef struct reality_check reality_check;
 
 enum { REALITY_OK = 0, REALITY_FAILED = -1, REALITY_NO_FILE = -2 };
 
@@ -280,9 +281,10 @@ REALITY_API int32_t reality_client_enter_game_with_reports(reality_client* clien
 
 /* ---- A game on our engine. docs/c-api.md gives the JSON of inputs, effects and views. ---- */
 
-/* `content` is the game as JSON. Options: "answersQuestions", "recordsSession", "seed" and "savePath". With a
- * path, this waits for the disk to load that save or start a new game, and a thread of the library's writes
- * all later saves. Without one, call start or load, and write the saves yourself. */
+/* `content` is the game as JSON. Options: "answersQuestions", "recordsSession", "seed", "layouts", "world",
+ * "run" and "savePath". With a path, this waits for the disk to load that save or start a new game, and a
+ * thread of the library's writes all later saves. Without one, call start or load, and write the saves
+ * yourself. */
 REALITY_API reality_game* reality_game_create(const char* content, const char* options);
 /* With a "savePath", waits for the disk to hold the game. A client of the game may be destroyed later. */
 REALITY_API void reality_game_destroy(reality_game* game);
@@ -298,6 +300,10 @@ REALITY_API int32_t reality_game_input(reality_game* game, const char* input);
 REALITY_API const char* reality_game_next_effect(reality_game* game);
 /* What is in the room and in the player's hands. */
 REALITY_API const char* reality_game_view(reality_game* game);
+/* The player's way to `to`, which is JSON: [x, y], or a target's id in quotes. It moves nobody. */
+REALITY_API const char* reality_game_path(reality_game* game, const char* to);
+/* The id of the smallest target whose polygon holds the point. Empty when none does. */
+REALITY_API const char* reality_game_target_at(reality_game* game, double x, double y);
 /* The text of a save, position included. */
 REALITY_API const char* reality_game_save(reality_game* game);
 /* The player of the game in progress, for pairing. Empty until it has taken a signal. */
@@ -307,6 +313,20 @@ REALITY_API const char* reality_game_session(reality_game* game);
 /* Plays a game session again, apart from the game in progress. Gives JSON: the last state's "digest", and the
  * first "difference" from the recording if there is one. */
 REALITY_API const char* reality_game_replay(reality_game* game, const char* session);
+/* The sealed run, as a .wsrun holds it. Empty until its category's finish. It needs "run". */
+REALITY_API const char* reality_game_run(reality_game* game);
+
+/* ---- Proofs. Each gives JSON, leaves the game in progress alone, and is too slow for a frame. ---- */
+
+/* Judges a run. A bad one is a "verdict", and no failure. Options: "keys" and "fingerprint". */
+REALITY_API const char* reality_game_verify(reality_game* game, const char* run, const char* options);
+/* Searches for dead ends. Options: "goal", "checkpoint", "scenarios" and "maxStates". */
+REALITY_API const char* reality_game_solve(reality_game* game, const char* options);
+/* Finds the mistakes in any file that `reality-game check` reads. Options: "name", "game", "layouts" and
+ * "hashes". */
+REALITY_API reality_check* reality_check_create(const char* document, const char* options);
+REALITY_API const char* reality_check_result(reality_check* check);
+REALITY_API void reality_check_destroy(reality_check* check);
 
 #ifdef __cplusplus
 }
