@@ -1,10 +1,10 @@
+#include "reality/engine-core/play/routes.hpp"
+
 #include "reality/engine-core/session/replay.hpp"
 #include "reality/tests/engine-core/manor.hpp"
 
 namespace reality::test {
 namespace {
-
-constexpr std::int64_t route_tick_ms = 50;
 
 Json prowling_manor() {
     Json game = manor_json(
