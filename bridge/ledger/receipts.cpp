@@ -50,7 +50,7 @@ void queue_verdict(const Ledger& ledger, const Json& receipt, std::string_view v
 
 void decide_receipt(const Ledger& ledger, const Json& receipt, std::string_view verdict) {
     const std::string mark = verdict_mark(ledger, receipt);
-    if (!receipt.find("receipt") || ledger.tables.connectors().find_mark(mark)) return;
+    if (receipt.find("receipt") == nullptr || ledger.tables.connectors().find_mark(mark)) return;
     ledger.tables.connectors().add_mark(ledger.tenant_id(), mark, verdict, ledger.now_ms);
     queue_verdict(ledger, receipt, verdict);
 }

@@ -34,7 +34,7 @@ public:
     virtual SqlConnection& sql() = 0;
 
     PairingTable pairings() { return PairingTable(sql()); }
-    ConnectorTables connectors() { return ConnectorTables(sql(), fetched_connector_rows()); }
+    ConnectorTables connectors() { return {sql(), fetched_connector_rows()}; }
     ListingTables listings() { return ListingTables(sql()); }
     EndingTable endings() { return EndingTable(sql()); }
     BroadcastTable broadcasts() { return BroadcastTable(sql()); }

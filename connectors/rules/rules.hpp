@@ -67,17 +67,17 @@ struct Rule {
     // The state, which is kept under the id.
     std::string id;
     std::vector<std::string> after;
-    bool needs_connection = false;
     std::optional<RuleLimit> limit;
     std::optional<Cooldown> cooldown;
     std::optional<Goal> goal;
     std::optional<Vote> vote;
 
-    Recipient recipient = Recipient::sender;
     /// The player's name or id, or the pointer to it or to a sender of theirs.
     std::string player;
+    Recipient recipient = Recipient::sender;
     /// It has no `to`, so an event on a connected account goes to that account's player.
     bool has_default_recipient = true;
+    bool needs_connection = false;
 
     /// Empty when the rule only replies.
     std::string signal;

@@ -5,6 +5,17 @@
 #include "reality/engine-core/play/playthrough.hpp"
 
 namespace reality::engine {
+namespace {
+
+std::vector<const Entity*> targets_of(const Room& room) {
+    std::vector<const Entity*> targets;
+    for (const auto& [id, hotspot] : room.hotspots) targets.push_back(&hotspot);
+    for (const auto& [id, prop] : room.props) targets.push_back(&prop);
+    for (const Actor& actor : room.actors) targets.push_back(&actor);
+    return targets;
+}
+
+}  // namespace
 
 std::vector<Finding> check_layouts(const Game& game) {
     std::vector<Finding> findings;
@@ -16,11 +27,7 @@ std::vector<Finding> check_layouts(const Game& game) {
     };
     const World world(game, first_state(game, {}, 0));
     for (const auto& [id, room] : game.rooms) {
-        std::vector<const Entity*> targets;
-        for (const auto& [hotspot_id, hotspot] : room.hotspots) targets.push_back(&hotspot);
-        for (const auto& [prop_id, prop] : room.props) targets.push_back(&prop);
-        for (const Actor& actor : room.actors) targets.push_back(&actor);
-        for (const Entity* target : targets) {
+        for (const Entity* target : targets_of(room)) {
             if (!world.approach_point(room, target->id))
                 report(Finding::Severity::warning, target->path, room, "place for " + in_quotes(target->id));
         }

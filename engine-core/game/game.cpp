@@ -271,6 +271,9 @@ void for_each_list(const Game& game, const std::function<void(const Commands&, c
     const auto descend_each = [&](const auto& handlers, const Room* room) {
         for (const Handler& handler : handlers) descend(handler.commands, room);
     };
+    const auto descend_frames = [&](const auto& frames, const Room& room) {
+        for (const Commands& list : frames) descend(list, &room);
+    };
     descend(game.start.intro, nullptr);
     descend_each(game.rules, nullptr);
     for (const auto& [event, listeners] : game.listeners) descend_each(listeners, nullptr);
@@ -287,9 +290,7 @@ void for_each_list(const Game& game, const std::function<void(const Commands&, c
         for (const auto& [actor, topics] : room.topics) descend_each(topics, &room);
         for (const auto& [event, listeners] : room.listeners) descend_each(listeners, &room);
         for (const auto& [prop_id, prop] : room.props) {
-            for (const auto& [name, frames] : prop.animations) {
-                for (const Commands& list : frames) descend(list, &room);
-            }
+            for (const auto& [name, frames] : prop.animations) descend_frames(frames, room);
         }
     }
 }

@@ -68,10 +68,10 @@ private:
 
     /// The last dimension varies fastest.
     void assign_combination(std::size_t number) {
-        for (auto dimension = logical_.rbegin(); dimension != logical_.rend(); ++dimension) {
-            assignments_.set(dimension->id, dimension->values[number % dimension->values.size()]);
-            number /= dimension->values.size();
-        }
+        std::for_each(logical_.rbegin(), logical_.rend(), [&](const Dimension& dimension) {
+            assignments_.set(dimension.id, dimension.values[number % dimension.values.size()]);
+            number /= dimension.values.size();
+        });
     }
 
     bool draw_from_catalogue(const std::vector<std::string>& order) {

@@ -68,8 +68,9 @@ private:
         const Actor* actor = room_.actor_of(route_.character);
         if (step.kind == RouteStep::Kind::wait && !progress_.wait_ms) {
             progress_.wait_ms = step.wait_ms;
-            for (const auto& [key, value] : actor ? step.stance : JsonObject())
-                actor_record(room_, *actor).set(key, value);
+            if (actor) {
+                for (const auto& [key, value] : step.stance) actor_record(room_, *actor).set(key, value);
+            }
         }
         if (progress_.wait_ms && (*progress_.wait_ms -= route_tick_ms) > 0) return;
         progress_.wait_ms.reset();

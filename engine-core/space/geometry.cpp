@@ -34,8 +34,8 @@ Point between(Point from, Point to, double share) {
     return {from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share};
 }
 
-double side_of(Point from, Point to, Point point) {
-    return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
+double side_of(Point tail, Point head, Point point) {
+    return (head.x - tail.x) * (point.y - tail.y) - (head.y - tail.y) * (point.x - tail.x);
 }
 
 Point nearest_on_segment(Point from, Point to, Point point) {

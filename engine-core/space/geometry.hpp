@@ -32,8 +32,8 @@ Json polygon_json(const Polygon& polygon);
 double distance(Point from, Point to);
 /// The point that lies `share` of the way along.
 Point between(Point from, Point to, double share);
-/// Positive when `point` is on one side of the line, negative on the other.
-double side_of(Point from, Point to, Point point);
+/// Positive when `point` is on one side of the line from `tail` to `head`, negative on the other.
+double side_of(Point tail, Point head, Point point);
 Point nearest_on_segment(Point from, Point to, Point point);
 
 /// Calls `visit` with the two ends of each edge.

@@ -169,7 +169,7 @@ struct Network::State {
                                 [done](WireError result, const auto&) { done(result); });
         });
         // An address that swallows packets must not always come first.
-        if (error) std::ranges::rotate(host.addresses, host.addresses.begin() + 1);
+        if (error) std::rotate(host.addresses.begin(), host.addresses.begin() + 1, host.addresses.end());
         check(error);
         wire.start(url.is_https ? tls.get() : nullptr, name);
     }
