@@ -33,7 +33,8 @@ if(WIN32)
     # MinGW keeps the stack protector in a library of its own.
     add_link_options($<$<CXX_COMPILER_ID:GNU>:-fstack-protector-strong>)
 elseif(EMSCRIPTEN)
-    add_compile_options(-fwasm-exceptions)
+    # For a smaller download. The linker needs no -flto, which would rebuild the system's libraries.
+    add_compile_options(-fwasm-exceptions "$<$<COMPILE_LANGUAGE:CXX>:-flto;-fno-rtti>")
     add_link_options(-fwasm-exceptions)
 endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${REALITY_WARNINGS_AS_ERRORS})

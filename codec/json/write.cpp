@@ -1,12 +1,11 @@
 #include "reality/codec/json/write.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/text/ascii.hpp"
+#include "reality/codec/text/conversions.hpp"
 #include "reality/codec/text/unicode.hpp"
 
 namespace reality::inline codec {
@@ -29,30 +28,6 @@ void append_code_point(std::string& out, char32_t code_point) {
         append_unit_escape(out, code_point);
     } else {
         append_utf8(out, code_point);
-    }
-}
-
-// ECMAScript's Number::toString for a positive number: plain between 1e-6 and 1e21, exponential outside.
-void append_shortest(std::string& out, double number) {
-    std::array<char, 32> buffer{};
-    char* end =
-        std::to_chars(buffer.data(), buffer.data() + buffer.size(), number, std::chars_format::scientific)
-            .ptr;
-    const std::string_view scientific(buffer.data(), end);
-    const auto e = scientific.find('e');
-    const auto magnitude = parse_integer(scientific.substr(e + 2)).value_or(0);
-    const auto point = (scientific[e + 1] == '-' ? -magnitude : magnitude) + 1;
-    std::string digits(scientific.substr(0, e));
-    std::erase(digits, '.');
-
-    if (point > 21 || point <= -6) {
-        out.append(scientific.substr(0, e + 2)).append(std::to_string(magnitude));
-    } else if (point <= 0) {
-        out.append("0.").append(static_cast<std::size_t>(-point), '0').append(digits);
-    } else if (point >= std::ssize(digits)) {
-        out.append(digits).append(static_cast<std::size_t>(point) - digits.size(), '0');
-    } else {
-        out.append(digits.insert(static_cast<std::size_t>(point), 1, '.'));
     }
 }
 
@@ -92,11 +67,7 @@ private:
                    std::abs(number.value) <= static_cast<double>(safe_integer_max)) {
             append_json_number(out_, number.value);
         } else if (std::isfinite(number.value)) {
-            std::array<char, 320> buffer{};
-            char* end = std::to_chars(buffer.data(), buffer.data() + buffer.size(), number.value,
-                                      std::chars_format::fixed, 0)
-                            .ptr;
-            append_json_string(out_, {buffer.data(), end});
+            append_json_string(out_, exact_digits(number.value));
         } else {
             throw Error("canonical JSON has no form for a number that is not finite");
         }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
 
 #include <utf8proc.h>
+
+#include "reality/codec/text/conversions.hpp"
 
 namespace reality::inline codec {
 namespace {
@@ -21,15 +21,7 @@ bool starts_with_surrogate(std::string_view text) {
     return text.size() >= 3 && bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 && (bytes[2] & 0xC0) == 0x80;
 }
 
-void append_normalised(std::string& out, std::string_view well_formed, utf8proc_option_t form) {
-    utf8proc_uint8_t* mapped = nullptr;
-    const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | form);
-    const auto size = utf8proc_map(unsigned_bytes(well_formed), std::ssize(well_formed), &mapped, options);
-    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, &std::free);
-    out += size < 0 ? well_formed : std::string_view(reinterpret_cast<const char*>(mapped), size);
-}
-
-std::string normalised(std::string_view text, utf8proc_option_t form) {
+std::string normalised(std::string_view text, NormalForm form) {
     if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
     std::string normal;
     std::size_t from = 0;
@@ -118,11 +110,11 @@ bool Utf16Less::operator()(std::string_view left, std::string_view right) const 
 }
 
 std::string to_nfc(std::string_view text) {
-    return normalised(text, UTF8PROC_COMPOSE);
+    return normalised(text, NormalForm::composed);
 }
 
 std::string to_nfd(std::string_view text) {
-    return normalised(text, UTF8PROC_DECOMPOSE);
+    return normalised(text, NormalForm::decomposed);
 }
 
 }  // namespace reality::inline codec

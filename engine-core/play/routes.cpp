@@ -207,7 +207,8 @@ void World::set_off(const std::string& id, const Script& script, bool is_afresh)
     const RouteProgress progress = RouteProgress::of(record);
     progress.store_in(record);
 
-    const std::string& needed = route.steps[std::min<std::uint64_t>(record.pc, route.steps.size() - 1)].room;
+    const auto step = std::min<std::int64_t>(record.pc, std::ssize(route.steps) - 1);
+    const std::string& needed = route.steps.at(static_cast<std::size_t>(step)).room;
     record.paused =
         (is_afresh || progress.has_begun) && !record.done && state_.where.at(route.character) != needed;
     if (record.paused) {

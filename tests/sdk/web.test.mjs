@@ -151,8 +151,14 @@ test("the engine walks, solves, seals and checks as it does natively", async (t)
   const folder = join(checkout, "examples/lighthouse");
   const read = (name) => JSON.parse(readFileSync(join(folder, `${name}.json`), "utf8"));
   const layouts = Object.fromEntries(read("game").rooms.map(({ id }) => [id, read(`layouts/${id}`)]));
-  const flags = [`--game=${folder}/game.json`, `--layouts=${folder}/layouts`];
-  const game = await createGame(read("game"), { layouts, answersQuestions: true, run: { category: "any" } });
+  // The run's hashes cover text and numbers that a page converts with its own tables.
+  const content = read("game");
+  const awkward = ["\ufeffe\u0301\0\u{1d160}\ud800a\u0323\u0307", 0.1, -1e-7, 5e-324, 1.5e21, 2 ** 60, -Number.MAX_VALUE];
+  content.start.flags = Object.fromEntries(awkward.map((value, index) => [`awkward${index}`, value]));
+  const file = join(scratchFolder(t), "game.json");
+  writeFileSync(file, JSON.stringify(content));
+  const flags = [`--game=${file}`, `--layouts=${folder}/layouts`];
+  const game = await createGame(content, { layouts, answersQuestions: true, run: { category: "any" } });
   game.start();
   assert.equal(game.targetAt(560.5, 200), "stairs");
   assert.equal(game.path("bell").waypoints[1].link, "steps");
