@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } fr
 import { join } from "node:path";
 import { test } from "node:test";
 import { checkBehaviours, puppetSource } from "../behaviours/table.mjs";
-import { checkout } from "../support/harness.mjs";
+import { bin, checkout } from "../support/harness.mjs";
 import { scratchFolder } from "../support/servers.mjs";
 import { checkFirstSignals, checkLicences, dist, doorHasOpened, doorOpens, run, unpack, version } from "./packages.mjs";
 
@@ -40,6 +40,21 @@ function buildWithNuget(t, source) {
 test("the C# example takes signals on .NET", async (t) => {
   const [game, folder] = [buildWithNuget(t, join(checkout, "examples/csharp/Program.cs")), scratchFolder(t)];
   await checkFirstSignals(t, (address) => ["dotnet", [game, address, folder]], doorOpens);
+});
+
+test("on .NET the engine checks, walks, solves and seals", (t) => {
+  const [folder, sessions] = [join(checkout, "examples/lighthouse"), scratchFolder(t)];
+  const read = (path) => JSON.parse(readFileSync(path, "utf8"));
+  const file = join(folder, "game.json");
+  const layouts = Object.fromEntries(read(file).rooms.map(({ id }) => [id, read(join(folder, `layouts/${id}.json`))]));
+  const solved = JSON.parse(run(join(bin, "reality-game"), ["solve", "--json", `--game=${file}`, `--out=${sessions}`]));
+  const inputs = read(solved.runs[0].witness).session.log.slice(1)
+    .flatMap(({ act, picks = [] }) => [{ type: "act", ...act }, ...picks.map((pick) => ({ type: "answer", pick }))]);
+  const given = [{ layouts, answersQuestions: true, run: { category: "any" } }, ...inputs].map((value) => JSON.stringify(value));
+
+  const printed = run("dotnet", [buildWithNuget(t, join(checkout, "tests/sdk/csharp/Speedrun.cs")), file, ...given]);
+  const [check, target, path, solution, judgement] = printed.trim().split("\n").map((line) => JSON.parse(line));
+  assert.deepEqual([check.errors, target, path.waypoints[1].link, solution.status, judgement.verdict], [[], "stairs", "steps", "solved", "valid"]);
 });
 
 checkBehaviours("the NuGet package", (t) => ({ command: ["dotnet", buildWithNuget(t, puppetSource("Puppet.cs"))] }));
