@@ -19,7 +19,6 @@
 #include <unistd.h>
 
 #include "reality/codec/error.hpp"
-#include "reality/platform/system.hpp"
 
 namespace reality::process {
 
@@ -84,7 +83,8 @@ std::optional<FilePlace> find_place(const std::string& process, const std::strin
 }
 
 unsigned umask_of(const std::string& process) {
-    const std::string status = native_file_system().read(process + "/status", 65'536).value_or("");
+    const std::string status =
+        string_in(Descriptor(::open((process + "/status").c_str(), O_RDONLY | O_CLOEXEC)), 0);
     const std::size_t at = status.find("\nUmask:");
     return at == std::string::npos ? 077
                                    : static_cast<unsigned>(std::stoul(status.substr(at + 7, 8), nullptr, 8));
@@ -92,8 +92,9 @@ unsigned umask_of(const std::string& process) {
 
 }  // namespace
 
-const std::vector<FileCall::Form>& FileCall::forms() {
-    static const std::vector<Form> all{
+// It has no destructor, since a thread may still serve calls while the program exits.
+std::span<const FileCall::Form> FileCall::forms() {
+    static constexpr auto all = std::to_array<Form>({
         {SYS_openat, Action::open, "dpfm"},
         {SYS_mkdirat, Action::make_folder, "dpm"},
         {SYS_mknodat, Action::make_node, "dpm"},
@@ -115,7 +116,7 @@ const std::vector<FileCall::Form>& FileCall::forms() {
         {SYS_unlink, Action::remove, "p"},
         {SYS_rmdir, Action::remove, "p", AT_REMOVEDIR},
 #endif
-    };
+    });
     return all;
 }
 

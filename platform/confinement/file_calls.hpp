@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "reality/platform/descriptor.hpp"
@@ -39,7 +40,7 @@ private:
     enum class Action { open, make_folder, make_node, make_symlink, link, move, remove };
     struct Form;
 
-    static const std::vector<Form>& forms();
+    static std::span<const Form> forms();
     bool read(int pid, const Form& form, const std::uint64_t* arguments);
     int perform() const;
     void answer(int result) const;
