@@ -14,7 +14,11 @@ namespace {
 
 void try_to_open(const char* name, const char* path, int flags) {
     const int file = ::open(path, flags, 0600);
-    ::dprintf(STDOUT_FILENO, "probe: %s: %s\n", name, file >= 0 ? "opened" : ::strerrorname_np(errno));
+    // Not dprintf, which allocates, as a signal handler must not.
+    std::array<char, 128> line{};
+    const int size = std::snprintf(line.data(), line.size(), "probe: %s: %s\n", name,
+                                   file >= 0 ? "opened" : ::strerrorname_np(errno));
+    if (::write(STDOUT_FILENO, line.data(), size) != size) ::_exit(1);
     ::close(file);
 }
 
