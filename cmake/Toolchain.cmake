@@ -43,5 +43,7 @@ if(REALITY_SANITIZE)
     add_compile_options(-fsanitize=${REALITY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     # Instrumented code makes GCC's flow analysis guess, and it cannot instrument Asio's fences.
     add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-tsan>")
+    # Clang 14 cannot assemble a coroutine that has this check.
+    add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
     add_link_options(-fsanitize=${REALITY_SANITIZE})
 endif()

@@ -42,7 +42,9 @@ void check_refusal(const Finished& finished, const std::string& reason) {
     INFO(finished.output << finished.errors);
     CHECK(finished.exit_code == 1);
     CHECK_CONTAINS(finished.errors, reason);
-    CHECK(std::ranges::count(finished.errors, '\n') == 1);
+    // A slow machine also prints the progress, before it.
+    const std::string refusal = finished.errors.substr(finished.errors.find("✖"));
+    CHECK(std::ranges::count(refusal, '\n') == 1);
     CHECK((finished.output + finished.errors).find("hunter2") == std::string::npos);
 }
 
