@@ -107,12 +107,19 @@ void MailboxReader::handle(std::int64_t uid) {
     if (source_.stopping()) throw ImapFailure("stopping");
     const bool is_retry = std::erase(checkpoint_.unfetched, uid) > 0;
     checkpoint_.unfetched.push_back(uid);
+    // At once, or a mail that someone reads before the next start would be forgotten.
+    const auto remember_unfetched = [&] {
+        if (!is_retry && !source_.stopping()) checkpoint_.save(source_);
+    };
     std::optional<std::string> bytes;
     try {
         // One byte more than the limit tells a mail that is cut from one that just fits.
         bytes = folder_->fetch(uid, intake_.bytes_max + 1);
     } catch (const ImapRefusal&) {
-        return;
+        return remember_unfetched();
+    } catch (const ImapFailure&) {
+        remember_unfetched();
+        throw;
     }
     if (bytes) mark(uid, intake_.take(*bytes));
     checkpoint_.unfetched.pop_back();

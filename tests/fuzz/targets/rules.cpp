@@ -52,11 +52,13 @@ Inputs rule_seeds() {
 void fuzz_deed(std::string_view input) {
     const std::string_view type = take_line(input);
     const Json deed = parse_json(take_line(input));
-    const std::string text = replace_invalid_utf8(input);
-    const Json filled = connectors::fill_in_deed(
-        deed, type, {.player = text, .code = text, .values = {{"who", text}, {"n", 1}}});
-    if (deed.is_object())
-        must(filled.as_object().size() == deed.as_object().size(), "a value adds no member");
+    if (!deed.is_object()) throw Error("the settings take only an object");
+    const auto filled_with = [&](const std::string& text) {
+        return connectors::fill_in_deed(deed, type,
+                                        {.player = text, .code = text, .values = {{"who", text}, {"n", 1}}});
+    };
+    const Json filled = filled_with(replace_invalid_utf8(input));
+    must(filled.as_object().size() == filled_with("a").as_object().size(), "a value adds no member");
     without_refusal([&] { return parse_json(compact_json(filled)); });
 }
 
