@@ -50,9 +50,12 @@ struct Puppet : SourcedBridge {
 
 TEST_CASE("a source of ours cannot open the keys or the store or look into the daemon") {
     if (!can_confine()) return;
-    TestBridge bridge({.launcher = {"env", "LD_PRELOAD=" + program_path("../lib/libprobe.so"),
-                                    "ASAN_OPTIONS=verify_asan_link_order=0"},
-                       .running = false});
+    std::string preloaded = program_path("../lib/libprobe.so");
+#ifdef __SANITIZE_ADDRESS__
+    // ASan must be loaded first, and a confined source cannot read the option that waives this.
+    preloaded.insert(0, "libasan.so.8 ");
+#endif
+    TestBridge bridge({.launcher = {"env", "LD_PRELOAD=" + preloaded}, .running = false});
     bridge.files().write("notes.txt", "mine");
     bridge.set_config("connectors", parse_json(R"({"a": {"type": "telnet", "port": 0}})"));
     bridge.start();
