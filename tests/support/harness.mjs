@@ -2,7 +2,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -87,6 +87,8 @@ export async function startBridge(t, { manifest = lighthouse, origins = [], conf
       bridge.log = "";
       child = spawn(program, ["start", `--dir=${dir}`, `--port=${port}`, ...flags], options);
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (bridge.log += text));
+      const kept = process.env.REALITY_KEPT_LOGS && join(process.env.REALITY_KEPT_LOGS, String(child.pid));
+      if (kept) child.stdout.on("data", (text) => appendFileSync(kept, text));
       port = await eventually(() => {
         if (child.exitCode !== null) throw new Error(`The bridge exited: ${bridge.log}`);
         return /127\.0\.0\.1:(\d+)\D/.exec(bridge.log)?.[1];

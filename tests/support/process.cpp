@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <utility>
 
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 
 #include "reality/codec/error.hpp"
 #include "reality/codec/system/system.hpp"
+#include "reality/platform/system.hpp"
 #include "reality/tests/support/memory_cap.hpp"
 
 namespace reality::test {
@@ -76,6 +78,8 @@ Process::Process(const std::vector<std::string>& command, const std::vector<std:
 Process::~Process() {
     close_input();
     kill();
+    if (const auto folder = environment_variable("REALITY_KEPT_LOGS"))
+        std::ofstream(*folder + "/" + std::to_string(pid_), std::ios::app) << output();
 }
 
 bool Process::running() {

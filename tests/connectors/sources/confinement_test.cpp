@@ -52,7 +52,7 @@ TEST_CASE("a source of ours cannot open the keys or the store or look into the d
     if (!can_confine()) return;
     std::string preloaded = program_path("../lib/libprobe.so");
 #ifdef __SANITIZE_ADDRESS__
-    // ASan must be loaded first, and a confined source cannot read the option that waives this.
+    // ASan must be loaded first, and the variable that waives this does not reach a source.
     preloaded.insert(0, "libasan.so.8 ");
 #endif
     TestBridge bridge({.launcher = {"env", "LD_PRELOAD=" + preloaded}, .running = false});
