@@ -94,7 +94,8 @@ public:
 
 private:
     void stop_when_idle() {
-        if (!roster_.is_idle() && !context_.source.is_overdue()) return timer_->start(10);
+        const bool is_done = roster_.is_idle() && context_.network.close_sockets();
+        if (!is_done && !context_.source.is_overdue()) return timer_->start(10);
         context_.network.stop();
     }
 

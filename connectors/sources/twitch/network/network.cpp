@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -84,6 +85,11 @@ struct SocketState {
     SocketState(const Wire::executor_type& executor, WebSocket::Listener its_listener)
         : stream(executor), listener(std::move(its_listener)) {}
 
+    void abandon() {
+        is_wanted = false;
+        stream.next_layer().close();
+    }
+
     beast::websocket::stream<Wire, false> stream;
     WebSocket::Listener listener;
     bool is_wanted = true;
@@ -94,10 +100,7 @@ public:
     explicit SocketHandle(std::shared_ptr<SocketState> state) : state_(std::move(state)) {}
     SocketHandle(const SocketHandle&) = delete;
     SocketHandle& operator=(const SocketHandle&) = delete;
-    ~SocketHandle() override {
-        state_->is_wanted = false;
-        state_->stream.next_layer().close();
-    }
+    ~SocketHandle() override { state_->abandon(); }
 
 private:
     std::shared_ptr<SocketState> state_;
@@ -241,11 +244,13 @@ struct Network::State {
     }
 
     net::Detached run_socket(std::shared_ptr<SocketState> socket, std::optional<WebUrl> url) {
+        sockets.insert(socket.get());
         co_await turn();
         std::string ending = "the address cannot be read";
         if (url && socket->is_wanted) ending = co_await shake_hands(*socket, *url);
         end_turn();
         if (ending.empty() && socket->is_wanted) ending = co_await read_messages(*socket);
+        sockets.erase(socket.get());
         if (socket->is_wanted) socket->listener.on_closed(ending);
     }
 
@@ -255,6 +260,7 @@ struct Network::State {
     /// Both by origin.
     std::map<std::string, KnownHost> hosts;
     std::map<std::string, std::vector<IdleWire>> idle;
+    std::set<SocketState*> sockets;
     int exchanges = 0;
     std::deque<std::function<void(bool)>> queue;
 };
@@ -276,6 +282,11 @@ Network::~Network() = default;
 void Network::run() {
     const auto work = asio::make_work_guard(state_->io);
     state_->io.run();
+}
+
+bool Network::close_sockets() {
+    for (SocketState* socket : state_->sockets) socket->abandon();
+    return state_->sockets.empty();
 }
 
 void Network::stop() {

@@ -43,6 +43,8 @@ public:
 
     /// Until `stop`.
     void run();
+    /// Tells no listener. True once all have ended, which takes a turn of the loop.
+    bool close_sockets();
     void stop();
 
     /// One try, with a time limit. No redirect is followed.
