@@ -4,6 +4,7 @@
 #include <set>
 
 #include "reality/bridge/backup/tenants.hpp"
+#include "reality/bridge/ledger/players.hpp"
 #include "reality/connectors/kit/contract/connection.hpp"
 
 namespace reality::bridge {
@@ -66,7 +67,8 @@ void keep_numbered(Tables& replaced, Tables& restored, const SignalIds& waiting,
     }
 }
 
-void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& waiting, Player player) {
+void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& waiting, Player player,
+                       std::int64_t now_ms) {
     const auto was_ended = [&](const auto& record) {
         return restored.endings().has(player.tenant_id, EndingTable::hash_of(record));
     };
@@ -84,6 +86,8 @@ void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& wait
     if (!later) return;
     player.revoked |= later->revoked;
     if (later->reset_through > player.reset_through) {
+        for (const ScheduledSignal& dropped : restored.schedule().all_of(player))
+            remember_dropped(restored, player, dropped.signal, now_ms);
         restored.schedule().erase_all_of(player);
         restored.rule_states(player.tenant_id).erase_all_of(player.key);
         restored.actions(player.tenant_id).erase_unfailed_of(player.key);
@@ -103,14 +107,14 @@ void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& wait
 
 }  // namespace
 
-void repeat_endings(Tables& replaced, Tables& restored) {
+void repeat_endings(Tables& replaced, Tables& restored, std::int64_t now_ms) {
     for (const std::string& tenant_id : tenants_in(restored.sql())) {
         copy_records(replaced, restored, tenant_id);
         keep_connections(replaced, restored, tenant_id);
     }
     const SignalIds waiting = waiting_ids(restored);
     for (auto player = restored.player_after(INT64_MIN); player; player = restored.player_after(player->key))
-        repeat_for_player(replaced, restored, waiting, *player);
+        repeat_for_player(replaced, restored, waiting, *player, now_ms);
 }
 
 }  // namespace reality::bridge

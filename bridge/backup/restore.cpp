@@ -149,7 +149,7 @@ private:
     bool keep_endings(Database& incoming, Condition condition) const try {
         const auto replaced = sqlite::open_snapshot(plan_.store_path);
         incoming.begin();
-        repeat_endings(*replaced, incoming);
+        repeat_endings(*replaced, incoming, plan_.now_ms);
         incoming.commit();
         return !tenants_in(replaced->sql()).empty();
     } catch (const Error&) {

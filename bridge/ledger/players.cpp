@@ -9,8 +9,8 @@
 namespace reality::bridge {
 namespace {
 
-std::string mark_of_dropped(const Ledger& ledger, const Player& player, std::string_view dedupe_key) {
-    return ledger.private_hash({"dropped", player.id, dedupe_key});
+std::string mark_of_dropped(Tables& tables, const Player& player, std::string_view dedupe_key) {
+    return tables.private_hash(player.tenant_id, {"dropped", player.id, dedupe_key});
 }
 
 void release_accounts(const Ledger& ledger, const Player& player) {
@@ -42,11 +42,8 @@ void erase_player(const Ledger& ledger, const Player& player) {
 }
 
 std::int64_t reset_player(const Ledger& ledger, Player player) {
-    for (const ScheduledSignal& dropped : cancel_all_scheduled(ledger, player, "the player was reset")) {
-        ledger.tables.connectors().add_mark(ledger.tenant_id(),
-                                            mark_of_dropped(ledger, player, dropped.signal.dedupe_key),
-                                            dropped.signal.id, ledger.now_ms);
-    }
+    for (const ScheduledSignal& dropped : cancel_all_scheduled(ledger, player, "the player was reset"))
+        remember_dropped(ledger.tables, player, dropped.signal, ledger.now_ms);
     ledger.tables.rule_states(ledger.tenant_id()).erase_all_of(player.key);
     ledger.actions().erase_unfailed_of(player.key);
     close_all(ledger, player);
@@ -64,10 +61,16 @@ std::int64_t reset_player(const Ledger& ledger, Player player) {
     return player.reset_through;
 }
 
+void remember_dropped(Tables& tables, const Player& player, const SignalContent& signal,
+                      std::int64_t now_ms) {
+    tables.connectors().add_mark(player.tenant_id, mark_of_dropped(tables, player, signal.dedupe_key),
+                                 signal.id, now_ms);
+}
+
 std::optional<std::string> dropped_by_reset(const Ledger& ledger, const Player& player,
                                             std::string_view dedupe_key) {
     if (player.reset_through == 0) return std::nullopt;
-    return ledger.tables.connectors().find_mark(mark_of_dropped(ledger, player, dedupe_key));
+    return ledger.tables.connectors().find_mark(mark_of_dropped(ledger.tables, player, dedupe_key));
 }
 
 std::optional<Player> holder_of_name(const Ledger& ledger, std::string_view name) {

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "reality/bridge/tokens/connector_token.hpp"
+#include "reality/codec/system/system.hpp"
 #include "reality/config/settings/directory.hpp"
 #include "reality/tests/defaults/venue.hpp"
 
@@ -99,6 +100,22 @@ TEST_CASE("a reset after a restore reaches a game that is far ahead") {
     venue.flood("ana", "tip", 1);
     CHECK(game.play_names() == Words{"mail.answer"});
     CHECK(game.fillers == Words{"bridge.reset:301"});
+}
+
+TEST_CASE("a signal that waited in the backup and was reset since stays a duplicate") {
+    Venue venue;
+    const PairedPlayer ana = venue.link("ana");
+    const JsonObject in_an_hour{{"deliverAt", wall_clock_ms() + 3'600'000}};
+    const Response first = venue.bridge.propose(ana, "later", in_an_hour);
+    REQUIRE(first.status == 202);
+    back_up(venue);
+    venue.run({"player", "reset", ana.id});
+    REQUIRE(venue.bridge.stop() == 0);
+    restore(venue, GENERATE("merge", "replace-store"));
+    venue.bridge.start();
+    const Response again = venue.bridge.propose(ana, "later", in_an_hour);
+    CHECK(again.json["duplicate"] == Json(true));
+    CHECK(again.text("id") == first.text("id"));
 }
 
 TEST_CASE("what was ended since the backup stays ended when the replaced store can be read") {
