@@ -24,7 +24,9 @@ void Reporter::update(Tick& tick, ReportBook& book, std::int64_t saved_serial) {
         if (!answer) return;
         call_.reset();
         take_answer(tick, book, *answer);
-    } else if (!book.reports().empty() && backoff_.ready(tick)) {
+    } else if (book.reports().empty()) {
+        backoff_.reset();  // What failed may have gone with a game that was replaced.
+    } else if (backoff_.ready(tick)) {
         send(tick, book, saved_serial);
     }
 }

@@ -390,4 +390,15 @@ TEST_CASE("every signal acts once whatever fails on the way") {
     CHECK(world.client->cursors() == Cursors{last, last, last});
 }
 
+TEST_CASE("a report that failed does not keep a new game retrying") {
+    World world;
+    world.bridge.proxy = on_route("v1/reports", [](Connection& connection) { connection.fail(); });
+    world.game.book.emplace("first").add("opened", {});
+    world.run(1'000);
+    REQUIRE(world.client->status() == ClientStatus::retrying);
+    world.game.book.emplace("second");
+    world.run(60'000);
+    CHECK(world.client->status() == ClientStatus::open);
+}
+
 }  // namespace reality::test

@@ -92,10 +92,12 @@ public:
     void reposition(const std::string& player_id, std::int64_t cursor) override;
     void begin_save() override;
     SaveProgress save_progress() override;
+    ReportBook* report_book() override { return book ? &*book : nullptr; }
 
     /// Absent on the title screen.
     std::optional<FakeSave> live = FakeSave{};
     FakeSave disk;
+    std::optional<ReportBook> book;
     /// What the disk answers.
     SaveProgress disk_state = SaveProgress::durable;
     bool busy = false;
