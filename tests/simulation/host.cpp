@@ -210,6 +210,10 @@ bool Host::holds_back_from(std::string_view player) const {
                database.last_broadcast(tenant_name);
 }
 
+bool Host::awaits_cursor_of(std::string_view player) const {
+    return daemon_->database.find_player(tenant_name, player).value().awaits_cursor;
+}
+
 bool Host::has_actions() const {
     return daemon_->database.actions(tenant_name).last_key() > 0;
 }

@@ -21,6 +21,7 @@ public:
     std::int64_t last_sequence(std::string_view player) const;
     /// Something is scheduled, or a broadcast has yet to take its place among this player's signals.
     bool holds_back_from(std::string_view player) const;
+    bool awaits_cursor_of(std::string_view player) const;
     bool has_actions() const;
     /// The last of each player.
     using Sequences = std::map<std::string, std::int64_t>;

@@ -47,7 +47,9 @@ public:
             if (guesses_numbering_ && step == spell_steps / 2) lose_store_behind_games();
             act();
         }
-        if (!recover()) return referee_.object("the games did not catch up after healing");
+        recover();
+        if (const auto late = straggler())
+            return referee_.object("the games did not catch up after healing: " + *late);
         std::vector<SaveContent> saves;
         for (const Device& device : devices_) saves.push_back(device.durable_save());
         referee_.judge(saves);
@@ -122,24 +124,29 @@ private:
         senders_.send_batch(player, world_.between(1, 8));
     }
 
-    bool recover() {
+    void recover() {
         world_.note("all heals");
         world_.heal();
         // Longer than any packet is held, so that no repeat is still to come.
         pass(packet_delay_ms_max + 1000);
         host_.advance_clock_to(referee_.latest_delay_start_ms());
         const std::int64_t deadline_ms = world_.now_ms() + recovery_ms_max;
-        while (!has_settled() && world_.now_ms() < deadline_ms) pass(1000);
-        return has_settled();
+        while (straggler() && world_.now_ms() < deadline_ms) pass(1000);
     }
 
-    bool has_settled() const {
-        const auto has_caught_up = [&](const Device& device) {
-            return !host_.holds_back_from(device.player()) &&
-                   device.has_settled_at(host_.last_sequence(device.player()));
-        };
-        return host_.is_up() && senders_.are_all_heard() && admin_.is_idle() && !host_.has_actions() &&
-               std::ranges::all_of(devices_, has_caught_up);
+    /// What has yet to settle.
+    std::optional<std::string> straggler() const {
+        if (!host_.is_up()) return "the bridge";
+        if (!senders_.are_all_heard() || !admin_.is_idle()) return "a request";
+        if (host_.has_actions()) return "an action";
+        for (const Device& device : devices_) {
+            const std::string& player = device.player();
+            if (host_.holds_back_from(player)) return "a signal for " + player;
+            if (!device.has_settled_at(host_.last_sequence(player))) return "a game of " + player;
+            // Equal numbers may stand for other signals, while a dead connection keeps the game from asking.
+            if (guesses_numbering_ && host_.awaits_cursor_of(player)) return "the cursor of " + player;
+        }
+        return std::nullopt;
     }
 
     World& world_;
