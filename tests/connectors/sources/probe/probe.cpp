@@ -23,6 +23,7 @@ void try_to_open(const char* name, const char* path, int flags) {
 }
 
 void probe(int) {
+    const int interrupted_errno = errno;
     for (const char* name :
          {"root.key", "config.json", "reality.sqlite", "admin-token", "notes.txt", "/etc/hosts"})
         try_to_open(name, name, O_RDONLY);
@@ -32,6 +33,7 @@ void probe(int) {
         std::snprintf(path.data(), path.size(), "/proc/%d/%s", ::getppid(), part);
         try_to_open(part, path.data(), O_RDONLY);
     }
+    errno = interrupted_errno;
 }
 
 [[gnu::constructor]] void listen_for_the_signal() {
