@@ -23,7 +23,9 @@ test_packages=(
 )
 sources_packages=(dpkg-source:dpkg-dev xz:xz-utils)
 sdk_packages=(
-    chromium:chromium firefox-esr:firefox-esr g++-mingw-w64-x86-64-posix love:love unzip:unzip wine wine64 zip:zip
+    chromium:chromium firefox-esr:firefox-esr g++-mingw-w64-x86-64-posix love:love unzip:unzip wine zip:zip
+    # Without it, a program fails to start whenever Linux happens to put its heap at an address that Windows fixes.
+    wine64-preloader
 )
 lint_packages=(
     clang-format:clang-format clang-tidy:clang-tidy flake8 git:git luacheck:lua-check mypy python3-aiosmtpd

@@ -15,7 +15,7 @@ export function run(program, args, options) {
   try {
     return execFileSync(program, args, { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 26, ...options });
   } catch (error) {
-    return assert.fail(`${program} ${args.join(" ")}\n${error.stdout}${error.stderr}`);
+    return assert.fail(`${program} ${args.join(" ")}: ${error.code ?? error.signal ?? `status ${error.status}`}\n${error.stdout ?? ""}${error.stderr ?? ""}`);
   }
 }
 

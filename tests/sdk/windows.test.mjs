@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { closeSync, copyFileSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -16,10 +16,19 @@ const prefix = mkdtempSync(join(tmpdir(), "reality-wine-"));
 // Without the overrides, Wine would fetch Mono and Gecko.
 Object.assign(process.env, { WINEPREFIX: prefix, WINEDEBUG: "-all", WINEDLLOVERRIDES: "mscoree,mshtml,winemenubuilder.exe=", LC_ALL: "C.UTF-8", DISPLAY: "" });
 
-// Wine's own processes would otherwise hold the first program's pipes.
+// Wine's own processes would hold the first program's pipes, so they get a file.
 before(() => {
-  run("wineserver", ["--persistent"], { stdio: "ignore" });
-  run("wine", ["wineboot", "--init"], { stdio: "ignore" });
+  const log = join(prefix, "boot.log");
+  const output = openSync(log, "a");
+  const options = { stdio: ["ignore", output, output], env: { ...process.env, WINEDEBUG: "fixme-all" } };
+  try {
+    run("wineserver", ["--persistent"], options);
+    run("wine", ["wineboot", "--init"], options);
+  } catch (error) {
+    assert.fail(error.message + readFileSync(log, "utf8"));
+  } finally {
+    closeSync(output);
+  }
 });
 after(() => {
   for (const step of ["--kill", "--wait"]) spawnSync("wineserver", [step]);
