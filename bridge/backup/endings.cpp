@@ -86,16 +86,8 @@ void repeat_for_player(Tables& replaced, Tables& restored, const SignalIds& wait
     if (!later) return;
     player.revoked |= later->revoked;
     if (later->reset_through > player.reset_through) {
-        for (const ScheduledSignal& dropped : restored.schedule().all_of(player))
-            remember_dropped(restored, player, dropped.signal, now_ms);
-        restored.schedule().erase_all_of(player);
-        restored.rule_states(player.tenant_id).erase_all_of(player.key);
-        restored.actions(player.tenant_id).erase_unfailed_of(player.key);
+        start_afresh(restored, player, later->reset_through, now_ms);
         restored.open_signals(player.tenant_id).take_through(player.key, later->reset_through);
-        restored.skip_to(player, later->reset_through);
-        player.reset_through = later->reset_through;
-        player.unacknowledged_exempt = 0;
-        player.last_sequence = std::max(player.last_sequence, player.reset_through);
     }
     keep_numbered(replaced, restored, waiting, *later, player);
     // A game must not hear again the broadcasts that were numbered for it after the backup.

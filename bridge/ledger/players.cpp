@@ -23,7 +23,8 @@ void release_accounts(const Ledger& ledger, const Player& player) {
 
 void revoke_player(const Ledger& ledger, Player player) {
     release_accounts(ledger, player);
-    cancel_all_scheduled(ledger, player, "the player was revoked");
+    record_all_cancelled(ledger, player, "the player was revoked");
+    ledger.tables.schedule().erase_all_of(player);
     player.revoked = true;
     ledger.tables.update_player(player);
     ledger.effects.ended_links.push_back({player.key});
@@ -42,29 +43,31 @@ void erase_player(const Ledger& ledger, const Player& player) {
 }
 
 std::int64_t reset_player(const Ledger& ledger, Player player) {
-    for (const ScheduledSignal& dropped : cancel_all_scheduled(ledger, player, "the player was reset"))
-        remember_dropped(ledger.tables, player, dropped.signal, ledger.now_ms);
-    ledger.tables.rule_states(ledger.tenant_id()).erase_all_of(player.key);
-    ledger.actions().erase_unfailed_of(player.key);
+    record_all_cancelled(ledger, player, "the player was reset");
+    start_afresh(ledger.tables, player, player.last_sequence + 1, ledger.now_ms);
     close_all(ledger, player);
     refund_receipts(ledger, player.key);
     player.broadcasts_through = ledger.tables.last_broadcast(ledger.tenant_id());
-    player.reset_through = player.last_sequence + 1;
-    player.unacknowledged_exempt = 0;
     ledger.tables.update_player(player);
-    ledger.tables.skip_to(player, player.reset_through);
     ledger.effects.signals.push_back({player.key, player.reset_through});
     ledger.effects.reset_players.push_back(player.key);
-    player.last_sequence = player.reset_through;
     number_retained_broadcasts(ledger, player);
     ledger.log("player.reset", {{"playerId", player.id}, {"sequence", player.reset_through}});
     return player.reset_through;
 }
 
-void remember_dropped(Tables& tables, const Player& player, const SignalContent& signal,
-                      std::int64_t now_ms) {
-    tables.connectors().add_mark(player.tenant_id, mark_of_dropped(tables, player, signal.dedupe_key),
-                                 signal.id, now_ms);
+void start_afresh(Tables& tables, Player& player, std::int64_t sequence, std::int64_t now_ms) {
+    for (const ScheduledSignal& dropped : tables.schedule().all_of(player)) {
+        const std::string mark = mark_of_dropped(tables, player, dropped.signal.dedupe_key);
+        tables.connectors().add_mark(player.tenant_id, mark, dropped.signal.id, now_ms);
+    }
+    tables.schedule().erase_all_of(player);
+    tables.rule_states(player.tenant_id).erase_all_of(player.key);
+    tables.actions(player.tenant_id).erase_unfailed_of(player.key);
+    tables.skip_to(player, sequence);
+    player.reset_through = sequence;
+    player.unacknowledged_exempt = 0;
+    player.last_sequence = std::max(player.last_sequence, sequence);
 }
 
 std::optional<std::string> dropped_by_reset(const Ledger& ledger, const Player& player,

@@ -12,9 +12,9 @@ void erase_player(const Ledger& ledger, const Player& player);
 /// rules remember. The reset takes a sequence of its own, which tells games of it. Returns that.
 std::int64_t reset_player(const Ledger& ledger, Player player);
 
-/// For a scheduled signal that a reset drops, so that a retry stays a duplicate.
-void remember_dropped(Tables& tables, const Player& player, const SignalContent& signal, std::int64_t now_ms);
-/// The id of the one with this key.
+/// The part of a reset at `sequence` that a restore repeats. The caller stores `player`.
+void start_afresh(Tables& tables, Player& player, std::int64_t sequence, std::int64_t now_ms);
+/// The id of the scheduled signal with this key that a reset dropped, so that a retry stays a duplicate.
 std::optional<std::string> dropped_by_reset(const Ledger& ledger, const Player& player,
                                             std::string_view dedupe_key);
 

@@ -80,13 +80,9 @@ void cancel_scheduled(const Ledger& ledger, std::string_view id) {
     ledger.log("signal.cancelled");
 }
 
-std::vector<ScheduledSignal> cancel_all_scheduled(const Ledger& ledger, const Player& player,
-                                                  std::string_view why) {
-    std::vector<ScheduledSignal> cancelled = ledger.tables.schedule().all_of(player);
-    for (const ScheduledSignal& scheduled : cancelled)
+void record_all_cancelled(const Ledger& ledger, const Player& player, std::string_view why) {
+    for (const ScheduledSignal& scheduled : ledger.tables.schedule().all_of(player))
         record_fate(ledger, scheduled, history_outcomes::cancelled, why);
-    ledger.tables.schedule().erase_all_of(player);
-    return cancelled;
 }
 
 std::optional<std::int64_t> release_time(const Ledger& ledger, const SignalContent& signal) {

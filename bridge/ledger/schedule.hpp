@@ -9,9 +9,8 @@ void release_due(const Ledger& ledger);
 
 /// Takes a delayed signal or a broadcast off the schedule, by its id. Refuses one that is not waiting.
 void cancel_scheduled(const Ledger& ledger, std::string_view id);
-/// Cancels all that waits for the player, and returns it. `why` enters the history.
-std::vector<ScheduledSignal> cancel_all_scheduled(const Ledger& ledger, const Player& player,
-                                                  std::string_view why);
+/// Enters in the history all that waits for the player, before it is taken off the schedule.
+void record_all_cancelled(const Ledger& ledger, const Player& player, std::string_view why);
 
 /// When a signal that was scheduled went out.
 std::optional<std::int64_t> release_time(const Ledger& ledger, const SignalContent& signal);

@@ -4,7 +4,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { eventually, isOnPostgres, startBridge, stopProcess } from "../support/harness.mjs";
+import { eventually, isOnPostgres, keepLog, startBridge, stopProcess } from "../support/harness.mjs";
 
 const declared = (id, values) => ({ id, source: "props", availability: "optional", replay: "record", values });
 const manifest = {
@@ -35,6 +35,7 @@ async function startCopy(t, bridge) {
       let log = "";
       child = spawn(...command);
       child.stdout.on("data", (text) => (log += text));
+      keepLog(child);
       copy.url = await eventually(() => /(http:..127\.0\.0\.1:\d+)\D/.exec(log)?.[1]);
     },
   };

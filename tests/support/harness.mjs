@@ -21,6 +21,12 @@ export async function eventually(probe) {
   throw new Error(`Never true: ${probe}`);
 }
 
+/** Keeps what a process prints where `./dev test asan` looks for the reports of a daemon's sources. */
+export function keepLog(child) {
+  const folder = process.env.REALITY_KEPT_LOGS;
+  if (folder) child.stdout.on("data", (text) => appendFileSync(join(folder, String(child.pid)), text));
+}
+
 /** Ends a child process, if it still runs, and waits for it. */
 export async function stopProcess(child, signal = "SIGTERM") {
   if (child.exitCode === null && child.signalCode === null && child.kill(signal)) await once(child, "exit");
@@ -87,8 +93,7 @@ export async function startBridge(t, { manifest = lighthouse, origins = [], conf
       bridge.log = "";
       child = spawn(program, ["start", `--dir=${dir}`, `--port=${port}`, ...flags], options);
       for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (bridge.log += text));
-      const kept = process.env.REALITY_KEPT_LOGS && join(process.env.REALITY_KEPT_LOGS, String(child.pid));
-      if (kept) child.stdout.on("data", (text) => appendFileSync(kept, text));
+      keepLog(child);
       port = await eventually(() => {
         if (child.exitCode !== null) throw new Error(`The bridge exited: ${bridge.log}`);
         return /127\.0\.0\.1:(\d+)\D/.exec(bridge.log)?.[1];

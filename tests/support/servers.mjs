@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { checkout, eventually, stopProcess } from "./harness.mjs";
+import { checkout, eventually, keepLog, stopProcess } from "./harness.mjs";
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -28,6 +28,7 @@ export function launch(t, program, args, options) {
   const child = Object.assign(spawn(program, args, options), { output: "", errors: "" });
   child.stdout.on("data", (more) => (child.output += more));
   child.stderr.on("data", (more) => (child.errors += more));
+  keepLog(child);
   t.after(() => stopProcess(child, "SIGKILL"));
   return child;
 }
