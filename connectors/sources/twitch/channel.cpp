@@ -233,7 +233,10 @@ net::Task<void> Channel::catch_up() {
 
 net::Task<void> Channel::pause() {
     const bool are_all_there = co_await rewards_.set_pause(should_pause());
-    must_sync_rewards_ |= !are_all_there;
+    if (are_all_there) co_return;
+    must_sync_rewards_ = true;
+    // Twitch may go on listing it, and the two chores would then take turns without a pause.
+    throw Setback("Twitch does not find a reward that it has listed.");
 }
 
 // The bridge tries again, so a failure here is the action's and not the chore's.

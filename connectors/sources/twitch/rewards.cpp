@@ -111,12 +111,13 @@ net::Task<void> Rewards::sync_one(const Json& planned, const Reply& listed, bool
         reply = co_await account_.call(create);
     }
     const std::string id(reply.items().empty() ? "" : reply.items().front()["id"].text());
+    if (id.empty() && reply.is_success()) throw Setback("Twitch has given a reward no id.");
     if (!id.empty() && known()[id]["digest"] != digest) {
         wanted.set("is_enabled", true);
         wanted.set("is_paused", should_pause);
         reply = co_await update(id, wanted);
     }
-    if (reply.items().empty()) {
+    if (id.empty() || reply.items().empty()) {
         problem_ = "Twitch refuses the reward " + in_quotes(title) + " (" + reply.refusal() + ").";
         co_return;
     }
@@ -136,18 +137,20 @@ bool Rewards::has_pause(bool is_paused) const {
 
 net::Task<bool> Rewards::set_pause(bool is_paused) {
     const JsonObject change{{"is_paused", is_paused}};
-    for (auto reward = is_paused_.begin(); reward != is_paused_.end(); ++reward) {
-        if (reward->second == is_paused) continue;
-        const Reply reply = co_await update(reward->first, change);
+    std::vector<std::string> deleted;
+    for (auto& reward : is_paused_) {
+        if (reward.second == is_paused) continue;
+        const Reply reply = co_await update(reward.first, change);
         if (reply.status == 404) {
-            is_paused_.erase(reward);
-            co_return false;
-        }
-        if (!reply.is_success())
+            deleted.push_back(reward.first);
+        } else if (reply.is_success()) {
+            reward.second = is_paused;
+        } else {
             throw Setback("Twitch will not pause or resume a reward (" + reply.refusal() + ").");
-        reward->second = is_paused;
+        }
     }
-    co_return true;
+    for (const std::string& id : deleted) is_paused_.erase(id);
+    co_return deleted.empty();
 }
 
 net::Task<void> Rewards::fetch_open(std::function<net::Task<void>(JsonArray)> take) {

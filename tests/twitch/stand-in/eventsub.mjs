@@ -15,11 +15,12 @@ const types = {
   },
 };
 
-export function eventService({ keepaliveS, socketUrl }) {
+export function eventService({ keepaliveS, garble, socketUrl }) {
   const [sessions, retired] = [new Map(), new Set()];
 
   function send(socket, type, payload, more = {}) {
-    socket.send(JSON.stringify({ metadata: { message_id: randomUUID(), message_type: type, message_timestamp: timestamp(), ...more }, payload }));
+    const message = { metadata: { message_id: randomUUID(), message_type: type, message_timestamp: timestamp(), ...more }, payload };
+    socket.send(JSON.stringify(garble(message, socket.session.user)));
     socket.keepalive.refresh();
   }
 
@@ -32,6 +33,7 @@ export function eventService({ keepaliveS, socketUrl }) {
     if (query.has("move") && !moved) return socket.close(4007);
     const session = moved || { id: randomUUID(), subscriptions: new Map() };
     sessions.set(session.id, session);
+    socket.session = session;
     const welcome = () => {
       session.socket = socket;
       send(socket, "session_welcome", describe(session, "connected", { keepalive_timeout_seconds: keepaliveS, reconnect_url: null }));
@@ -107,7 +109,7 @@ export function eventService({ keepaliveS, socketUrl }) {
         const { socket } = session;
         session.onMove = onMove;
         send(socket, "session_reconnect", describe(session, "reconnecting", { keepalive_timeout_seconds: null, reconnect_url: `${socketUrl()}?move=${session.id}` }));
-        socket.grace = setTimeout(() => socket.close(4004), 30_000);
+        socket.grace ??= setTimeout(() => socket.close(4004), 30_000);
       }
     },
   };

@@ -17,6 +17,8 @@ export async function startTwitch({ keepaliveS = 10, port = 0, tls, clientSecret
     clientId: "standin",
     /** While set, no socket is accepted. */
     refusesSockets: false,
+    /** Gets each answer and each socket's message, with its user if there is one, and gives what goes out. It may be replaced. */
+    garble: (json) => json,
     /** The user of that name, who exists from then on. */
     channel(login) {
       if (!channels.has(login)) channels.set(login, new Channel(twitch, String(1000 + channels.size), login));
@@ -24,7 +26,7 @@ export async function startTwitch({ keepaliveS = 10, port = 0, tls, clientSecret
     },
   };
   twitch.auth = authService({ clientId: twitch.clientId, clientSecret, url: () => twitch.url, channel: twitch.channel });
-  twitch.events = eventService({ keepaliveS, socketUrl: () => `${twitch.url.replace("http", "ws")}/ws` });
+  twitch.events = eventService({ keepaliveS, garble: (json, user) => twitch.garble(json, user), socketUrl: () => `${twitch.url.replace("http", "ws")}/ws` });
   const routes = { ...twitch.auth.routes, ...twitch.events.routes, ...pointRoutes, ...chatRoutes, ...moreRoutes?.(twitch) };
 
   async function admit(request, response, route) {
@@ -43,11 +45,11 @@ export async function startTwitch({ keepaliveS = 10, port = 0, tls, clientSecret
   async function serve(request, response) {
     const { pathname, searchParams: query } = new URL(request.url, twitch.url);
     const route = `${request.method} ${pathname}`;
-    let answer;
+    let answer, token;
     try {
       const content = await text(request);
       demand(routes[route], 404, "");
-      const token = pathname.startsWith("/helix/") ? await admit(request, response, route) : undefined;
+      if (pathname.startsWith("/helix/")) token = await admit(request, response, route);
       const isJson = request.headers["content-type"]?.startsWith("application/json");
       const form = new URLSearchParams([...query, ...new URLSearchParams(isJson ? "" : content)]);
       answer = routes[route]({ request, response, token, query, form, body: isJson && content ? JSON.parse(content) : {} });
@@ -55,7 +57,7 @@ export async function startTwitch({ keepaliveS = 10, port = 0, tls, clientSecret
       response.statusCode = error instanceof Refusal ? error.status : 400;
       answer = { error: http.STATUS_CODES[response.statusCode], status: response.statusCode, message: error.message };
     }
-    response.setHeader("Content-Type", "application/json").end(JSON.stringify(answer));
+    response.setHeader("Content-Type", "application/json").end(JSON.stringify(twitch.garble(answer, token?.user)));
   }
 
   const server = tls ? https.createServer(tls, serve) : http.createServer(serve);
