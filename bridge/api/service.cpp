@@ -16,6 +16,12 @@ constexpr std::string_view cors_request_headers =
     "Authorization, Content-Type, X-Web-Scumm-Tenant, X-Delete-Token, Last-Event-ID, Cache-Control, "
     "X-Requested-With";
 
+/// Its footprint lets it pass a long commit.
+struct ProbeStore {
+    void operator()(Tables& tables) const { tables.find_capability(""); }
+    static bool add_footprint(Footprint& /*footprint*/) { return true; }
+};
+
 Response status_response(int status, std::string_view word) {
     return json_response(status, JsonObject{{"status", word}});
 }
@@ -172,7 +178,7 @@ Task<Response> Service::health(bool detailed) {
             if (std::exchange(runtime_.store_failure_logged_at_ms, std::nullopt))
                 runtime_.log.info("store.recovered");
         }
-        co_await runtime_.store.read([](Tables& tables) { tables.find_capability(""); });
+        co_await runtime_.store.read(ProbeStore());
     } catch (const StorageError& error) {
         runtime_.note_store_failure(error.what());
         // Anyone may ask, and PostgreSQL's reasons name its host and user.

@@ -9,6 +9,16 @@
 #include "reality/net/problem.hpp"
 
 namespace reality::bridge {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Longer than an ordinary commit takes.
+constexpr auto first_connection_patience = std::chrono::milliseconds(10);
+// Fewer would not repay a commit of their own.
+constexpr std::size_t overflow_writes_min = 16;
+
+}  // namespace
 
 // Its length is bounded by the connections, since each waits for one operation at a time.
 struct Store::Queue {
@@ -17,8 +27,11 @@ struct Store::Queue {
     std::vector<Job*> reads;
     std::vector<Job*> writes;
     bool stopping = false;
-    bool is_first_connection_busy = false;
+    /// Of the first connection.
+    std::optional<Clock::time_point> busy_since;
     std::condition_variable overflowing;
+    /// The second connection's thread will wake by itself, once the first has been busy for too long.
+    bool is_overflow_timed = false;
 
     /// Held while operations run, and while their callers are told. A batch of reads holds it throughout, so
     /// that no commit which it missed is announced before it.
@@ -27,11 +40,34 @@ struct Store::Queue {
     std::unique_ptr<Database> second_connection;
     std::vector<std::jthread> workers;
 
-    bool has_overflow() const {
-        // Fewer would not repay a commit of their own.
-        constexpr std::size_t jobs_min = 16;
-        return second_connection && is_first_connection_busy && writes.size() >= jobs_min &&
-               writes.back()->has_footprint;
+    /// Something waits for the first connection that could go through the second.
+    bool could_overflow() const {
+        return busy_since && (std::ranges::any_of(writes, &Job::has_footprint) ||
+                              std::ranges::any_of(reads, &Job::has_footprint));
+    }
+
+    /// False when the store is stopping.
+    bool wait_for_overflow() {
+        std::unique_lock lock(mutex);
+        while (!stopping) {
+            is_overflow_timed = could_overflow();
+            if (!is_overflow_timed) {
+                overflowing.wait(lock);
+                continue;
+            }
+            const Clock::time_point due = *busy_since + first_connection_patience;
+            if (writes.size() >= overflow_writes_min || Clock::now() >= due) return true;
+            overflowing.wait_until(lock, due);
+        }
+        return false;
+    }
+
+    std::vector<Job*> take_overflow(std::vector<Job*>& waiting) {
+        const std::lock_guard lock(mutex);
+        std::vector<Job*> taken;
+        std::ranges::copy_if(waiting, std::back_inserter(taken), &Job::has_footprint);
+        std::erase_if(waiting, std::mem_fn(&Job::has_footprint));
+        return taken;
     }
 };
 
@@ -81,9 +117,10 @@ void Store::submit(Job& job) {
     ++jobs_in_flight_;
     std::unique_lock lock(queue_->mutex);
     (job.writes ? queue_->writes : queue_->reads).push_back(&job);
-    const bool has_overflow = queue_->has_overflow();
+    const bool concerns_second = queue_->second_connection && queue_->busy_since && job.has_footprint &&
+                                 (!queue_->is_overflow_timed || queue_->writes.size() >= overflow_writes_min);
     lock.unlock();
-    (has_overflow ? queue_->overflowing : queue_->changed).notify_one();
+    (concerns_second ? queue_->overflowing : queue_->changed).notify_one();
 }
 
 void Store::submit(const Signing& signing, std::coroutine_handle<> caller) {
@@ -102,11 +139,11 @@ void Store::submit(const Signing& signing, std::coroutine_handle<> caller) {
 void Store::work() {
     while (true) {
         std::unique_lock lock(queue_->mutex);
-        queue_->is_first_connection_busy = false;
+        queue_->busy_since.reset();
         queue_->changed.wait(
             lock, [&] { return queue_->stopping || !queue_->reads.empty() || !queue_->writes.empty(); });
         if (queue_->stopping) return;
-        queue_->is_first_connection_busy = true;
+        queue_->busy_since = Clock::now();
         lock.unlock();
         run_queued();
     }
@@ -117,21 +154,19 @@ void Store::run_queued() {
     std::vector<Job*> reads = std::exchange(queue_->reads, {});
     std::vector<Job*> writes = std::exchange(queue_->writes, {});
     lock.unlock();
-    run_reads(std::move(reads));
+    run_reads(*database_, std::move(reads));
     run_writes(*database_, std::move(writes));
 }
 
 void Store::work_on_overflow(Database& database) {
-    const auto has_footprint = [](const Job* job) { return job->has_footprint; };
-    while (true) {
-        std::unique_lock lock(queue_->mutex);
-        queue_->overflowing.wait(lock, [&] { return queue_->stopping || queue_->has_overflow(); });
-        if (queue_->stopping) return;
-        std::vector<Job*> taken;
-        std::ranges::copy_if(queue_->writes, std::back_inserter(taken), has_footprint);
-        std::erase_if(queue_->writes, has_footprint);
-        lock.unlock();
-        run_writes(database, std::move(taken));
+    while (queue_->wait_for_overflow()) {
+        // The database may have no room for another connection. The jobs then wait for the first.
+        if (!database.try_to_connect()) {
+            std::this_thread::sleep_for(first_connection_patience);
+            continue;
+        }
+        run_reads(database, queue_->take_overflow(queue_->reads));
+        run_writes(database, queue_->take_overflow(queue_->writes));
     }
 }
 
@@ -151,22 +186,22 @@ void Store::look_ahead(Database& database, const std::vector<Job*>& jobs) const 
     database.expect(lookups);
 }
 
-void Store::run_reads(std::vector<Job*> jobs) {
+void Store::run_reads(Database& database, std::vector<Job*> jobs) {
     if (jobs.empty()) return;
     const std::lock_guard turn(queue_->turn);
     try {
-        database_->begin_reads(footprint_of(jobs));
+        database.begin_reads(footprint_of(jobs));
     } catch (const StorageError&) {
         for (Job* job : jobs) job->failure = std::current_exception();
     }
     for (Job* job : jobs) {
         try {
-            if (!job->failure) job->run(*database_);
+            if (!job->failure) job->run(database);
         } catch (...) {
             job->failure = std::current_exception();
         }
     }
-    database_->end_reads();
+    database.end_reads();
     resume_on_loop(std::move(jobs));
 }
 

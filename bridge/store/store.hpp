@@ -27,9 +27,9 @@ concept HasFootprint = requires(const Operation& operation, Footprint& footprint
 /// its commit is on disk, even when it changed nothing: what it saw may have been part of that commit.
 /// A read sees committed data only. When a commit fails, every write in it throws `StorageError`.
 ///
-/// A store across a network is mostly waited for. So while one commit is under way, writes with a footprint
-/// may go through a second connection, ordered by the database's locks as another instance's would be.
-/// Operations still run one at a time, so "the store's thread" may be either.
+/// A store across a network is mostly waited for. So when many writes queue behind a commit, or that takes
+/// long, operations with a footprint go through a second connection, ordered by the database's locks as
+/// another instance's would be. Operations still run one at a time, so "the store's thread" may be either.
 class Store {
     struct Job {
         virtual ~Job() = default;
@@ -144,7 +144,7 @@ private:
     void work();
     void work_on_overflow(Database& database);
     Footprint footprint_of(const std::vector<Job*>& jobs) const;
-    void run_reads(std::vector<Job*> jobs);
+    void run_reads(Database& database, std::vector<Job*> jobs);
     void run_writes(Database& database, std::vector<Job*> jobs);
     void resume_on_loop(std::vector<Job*> jobs);
 

@@ -153,6 +153,8 @@ public:
     /// Another way into the same store, for a second thread to commit through meanwhile. Null if there is
     /// none.
     virtual std::unique_ptr<Database> second_connection() { return nullptr; }
+    /// Call it before each use of such a connection.
+    virtual bool try_to_connect() { return true; }
 
     /// Until `end_reads`, what the footprint names may be answered as it is now.
     virtual void begin_reads(const Footprint&) {}

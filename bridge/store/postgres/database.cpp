@@ -49,6 +49,7 @@ public:
         return std::make_unique<PostgresDatabase>(session_.instance(), Session::Rank::second);
     }
 
+    bool try_to_connect() override { return session_.try_to_connect(); }
     Connection& sql() override { return session_.connection(); }
 
     void flush() override {

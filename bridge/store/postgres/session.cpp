@@ -58,10 +58,19 @@ void Session::connect() {
     hashing_keys_.emplace(connection_);
 }
 
-void Session::begin() {
+bool Session::try_to_connect() {
     // Nothing keeps the second session alive between bursts, or would notice its end.
-    if (rank_ == Rank::second && steady_clock_ms() - committed_at_ms_ > second_session_idle_ms_max)
-        connection_.close();
+    if (steady_clock_ms() - used_at_ms_ > second_session_idle_ms_max) connection_.close();
+    try {
+        connection();
+    } catch (const StorageError&) {
+        return false;
+    }
+    used_at_ms_ = steady_clock_ms();
+    return true;
+}
+
+void Session::begin() {
     connection().execute("BEGIN");
     is_writing_ = true;
     cache = {};
@@ -73,7 +82,6 @@ void Session::commit() {
     connection_.settle();
     is_writing_ = false;
     cache = {};
-    committed_at_ms_ = steady_clock_ms();
     cluster.after_commit();
 }
 

@@ -50,6 +50,8 @@ public:
 
     /// Connects again if need be, but never in the middle of a transaction.
     Connection& connection();
+    /// For the second session, which connects afresh after a pause.
+    bool try_to_connect();
 
     void begin();
     void commit();
@@ -70,7 +72,7 @@ private:
 
     std::shared_ptr<Instance> instance_;
     Rank rank_;
-    std::int64_t committed_at_ms_ = 0;
+    std::int64_t used_at_ms_ = 0;
     Connection connection_;
     bool is_writing_ = false;
     std::int64_t retry_at_ms_ = 0;

@@ -29,6 +29,27 @@ struct ChattingInstances : Instances {
                                     : answer.outcome();
     }
 
+    /// Until `COMMIT` on the connection, it is as if a write for each player so far were open.
+    void lock_players(postgres::Connection& writer) const {
+        writer.open();
+        writer.run_script(
+            "BEGIN; SELECT pg_advisory_xact_lock_shared(" + std::to_string(postgres::locks::lock_space) +
+            ", " + std::to_string(postgres::locks::writing) + "); SELECT FROM players FOR NO KEY UPDATE");
+    }
+
+    /// Returns once `first` waits for the locked player.
+    std::future<std::string> knock_for(const PairedPlayer& locked) const {
+        auto outcome = std::async(std::launch::async, [this, id = locked.id] {
+            return outcome_of(*first, {{"id", "5"}, {"player", id}, {"sender", "bo"}, {"text", "!knock"}});
+        });
+        CHECK(comes_to(
+            database,
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event "
+            "= 'transactionid'",
+            "1"));
+        return outcome;
+    }
+
     std::string token;
 };
 
@@ -38,10 +59,7 @@ TEST_CASE_METHOD(ChattingInstances,
                  "events and pairings and reports go on while a write for another player is open") {
     const PairedPlayer busy = first->pair();
     postgres::Connection writer(database, postgres::Role::tool);
-    writer.open();
-    writer.run_script("BEGIN; SELECT pg_advisory_xact_lock_shared(" +
-                      std::to_string(postgres::locks::lock_space) + ", " +
-                      std::to_string(postgres::locks::writing) + "); SELECT FROM players FOR NO KEY UPDATE");
+    lock_players(writer);
 
     const PairedPlayer player = second->pair();
     const std::string code = second->post("/v1/link-codes", JsonObject{}, player.capability).text("code");
@@ -53,13 +71,23 @@ TEST_CASE_METHOD(ChattingInstances,
     CHECK(second->post("/v1/reports", JsonObject{{"reports", JsonArray{report}}}, player.capability).status ==
           200);
 
-    auto waiting = std::async(std::launch::async, [&] {
-        return outcome_of(*first, {{"id", "5"}, {"player", busy.id}, {"sender", "bo"}, {"text", "!knock"}});
-    });
-    CHECK(comes_to(database,
-                   "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event "
-                   "= 'transactionid'",
-                   "1"));
+    auto waiting = knock_for(busy);
+    writer.run_script("COMMIT");
+    CHECK(waiting.get() == "accepted");
+}
+
+TEST_CASE_METHOD(ChattingInstances,
+                 "events and polls and readiness pass a long commit on their own instance") {
+    const PairedPlayer busy = first->pair();
+    postgres::Connection writer(database, postgres::Role::tool);
+    lock_players(writer);
+    const PairedPlayer player = first->pair();
+    auto waiting = knock_for(busy);
+
+    CHECK(outcome_of(*first, {{"id", "1"}, {"player", player.id}, {"sender", "ana"}, {"text", "!knock"}}) ==
+          "accepted");
+    CHECK(first->signals_of(player).size() == 1);
+    CHECK(first->get("/readyz").status == 200);
     writer.run_script("COMMIT");
     CHECK(waiting.get() == "accepted");
 }
