@@ -39,7 +39,8 @@ async function startShow(t) {
     return json;
   };
   const sound = (await streamer("sound", 2)).channel;
-  const whileAlive = (probe) => eventually(() => assert.equal(/.*source\.ended.*/.exec(bridge.log)?.[0], undefined) ?? probe());
+  const whileAlive = (probe) => eventually(() => assert.equal(/"source\.ended".*/.exec(bridge.log)?.[0], undefined) ?? probe());
+  let fans = 0;
 
   function redeem(channel) {
     for (const reward of channel.rewards) Object.assign(reward, { is_enabled: true, is_paused: false });
@@ -51,7 +52,7 @@ async function startShow(t) {
     const [redeemed, said] = [sound.redemptions.length + 2, sound.said.length + 1];
     for (const channel of [...channels, sound]) {
       redeem(channel);
-      channel.cheer(`fan_of_${channel.login}`, 1);
+      channel.cheer(`fan${fans++}`, 1);
       twitch.events.move(channel, (welcome) => {
         welcome();
         twitch.events.revoke(channel, "authorization_revoked");
