@@ -17,7 +17,7 @@ bool fits_in_brackets(std::string_view text) {
 }  // namespace
 
 std::string sole_address_in(const std::string& text) {
-    start_gmime();
+    const auto lock = lock_gmime();
     const auto list = own(internet_address_list_parse(nullptr, text.c_str()));
     if (!list || internet_address_list_length(list.get()) != 1) return "";
     InternetAddress* entry = internet_address_list_get_address(list.get(), 0);
@@ -29,14 +29,15 @@ std::string sole_address_in(const std::string& text) {
 std::string write_letter(const Letter& letter) {
     constexpr std::size_t subject_bytes_max = 900;
     const std::string from = sole_address_in(letter.from);
+    const std::string to = sole_address_in(letter.to);
+    const auto lock = lock_gmime();
     const auto message = own(g_mime_message_new(TRUE));
     const auto set_field = [&](const char* name, const std::string& value) {
         g_mime_object_set_header(GMIME_OBJECT(message.get()), name, value.c_str(), "utf-8");
     };
     const auto authors = own(internet_address_list_parse(nullptr, letter.from.c_str()));
     internet_address_list_append(g_mime_message_get_from(message.get()), authors.get());
-    g_mime_message_add_mailbox(message.get(), GMIME_ADDRESS_TYPE_TO, nullptr,
-                               sole_address_in(letter.to).c_str());
+    g_mime_message_add_mailbox(message.get(), GMIME_ADDRESS_TYPE_TO, nullptr, to.c_str());
     g_mime_message_set_subject(message.get(), printable(letter.subject, subject_bytes_max).c_str(), "utf-8");
     const std::unique_ptr<GDateTime, decltype(&g_date_time_unref)> now(g_date_time_new_now_utc(),
                                                                        g_date_time_unref);

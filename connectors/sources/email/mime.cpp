@@ -160,7 +160,6 @@ bool has_bare_cr_line_ends(std::string_view bytes) {
 }
 
 Owned<GMimeMessage> construct_message(std::string_view bytes) {
-    start_gmime();
     const auto stream = own(g_mime_stream_mem_new_with_buffer(bytes.data(), bytes.size()));
     const auto parser = own(g_mime_parser_new_with_stream(stream.get()));
     return own(g_mime_parser_construct_message(parser.get(), nullptr));
@@ -177,6 +176,7 @@ Mail parse_mail(std::string_view bytes, bool is_cut) {
         bytes = with_lf;
     }
     check_mail_structure(bytes);
+    const auto lock = lock_gmime();
     const auto message = construct_message(bytes);
     if (!message) throw RejectedMail("unreadable");
 
