@@ -30,7 +30,7 @@ struct ChattingInstances : Instances {
     }
 
     /// Until `COMMIT` on the connection, it is as if a write for each player so far were open.
-    void lock_players(postgres::Connection& writer) const {
+    static void lock_players(postgres::Connection& writer) {
         writer.open();
         writer.run_script(
             "BEGIN; SELECT pg_advisory_xact_lock_shared(" + std::to_string(postgres::locks::lock_space) +
