@@ -1,10 +1,10 @@
 // A bridge with two rooms. On PostgreSQL, `other` is a second instance; on SQLite it is the same.
-import { spawn } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { eventually, isOnPostgres, keepLog, startBridge, stopProcess } from "../support/harness.mjs";
+import { eventually, isOnPostgres, startBridge, stopProcess } from "../support/harness.mjs";
+import { launch } from "../support/servers.mjs";
 
 const declared = (id, values) => ({ id, source: "props", availability: "optional", replay: "record", values });
 const manifest = {
@@ -32,11 +32,8 @@ async function startCopy(t, bridge) {
     token: bridge.token,
     kill: () => stopProcess(child, "SIGKILL"),
     async start() {
-      let log = "";
-      child = spawn(...command);
-      child.stdout.on("data", (text) => (log += text));
-      keepLog(child);
-      copy.url = await eventually(() => /(http:..127\.0\.0\.1:\d+)\D/.exec(log)?.[1]);
+      child = launch(t, ...command);
+      copy.url = await eventually(() => /(http:..127\.0\.0\.1:\d+)\D/.exec(child.output)?.[1]);
     },
   };
   t.after(async () => {

@@ -7,13 +7,10 @@ import { becomes, certificateFor, cheerRule, heal, healRule, startStudio } from 
 test("one process holds 1,000 channels over TLS in under 100 MB, through a restart and a dropping of all", async (t) => {
   const { tls, caFile } = certificateFor(t, "IP:127.0.0.1");
   const entry = { caFile, rewards: [heal], rules: [cheerRule, healRule, { command: "!bat", signal: "said" }] };
-  const { twitch, bridge, sourcePids, killSource } = await startStudio(t, entry, { standIn: { tls } });
+  const { twitch, bridge, sourcePids, killSource, startLogin } = await startStudio(t, entry, { standIn: { tls } });
   const channels = Array.from({ length: 1000 }, (_, number) => twitch.channel(`streamer${number}`));
   const unconnected = [...channels];
-  for (let count = 0; count < channels.length; count++) {
-    const { playerId } = await bridge.pair((code) => bridge.admin("POST", `/v1/admin/pairings/${code}/confirm`, {}));
-    await bridge.admin("POST", "/v1/admin/connections", { connector: "twitch", playerId });
-  }
+  for (let count = 0; count < channels.length; count++) await startLogin();
   await eventually(() => twitch.waitingCodes().forEach((code) => twitch.authorise(code, unconnected.pop().login)) ?? unconnected.length === 0);
 
   let cheers = 0;

@@ -32,7 +32,7 @@ function garbled(json, faults) {
 async function startShow(t) {
   const actions = { early: { on: { accepted: "heal" }, connector: "twitch", do: { redemption: "fulfil" } } };
   const entry = { rewards: [heal], rules: [healRule, { ...cheerRule, reply: "Thanks" }] };
-  const { bridge, twitch, streamer } = await startStudio(t, entry, { settings: { actions } });
+  const { bridge, twitch, streamer, startLogin } = await startStudio(t, entry, { settings: { actions } });
   const [loginPaths, channelPaths] = [new Set(), new Set()];
   twitch.garble = (json, user) => {
     for (const path of pathsIn(json)) (user ? channelPaths : loginPaths).add(path);
@@ -61,11 +61,6 @@ async function startShow(t) {
     }
     const fulfilled = () => sound.redemptions.filter(({ status }) => status === "FULFILLED").length;
     await whileAlive(() => fulfilled() === redeemed && sound.said.length === said && sound.subscriptions().length === 2);
-  }
-
-  async function startLogin() {
-    const { playerId } = await bridge.pair((code) => bridge.admin("POST", `/v1/admin/pairings/${code}/confirm`, {}));
-    await bridge.admin("POST", "/v1/admin/connections", { connector: "twitch", playerId });
   }
 
   await playRound([]);

@@ -97,6 +97,11 @@ export async function startStudio(t, entry = {}, { standIn, settings, ...options
       await eventually(() => channel.subscriptions().length === subscriptions);
       return Object.assign(game, { channel, id });
     },
+    /** The operator pairs a new player, and starts a login for it. */
+    async startLogin() {
+      const { playerId } = await bridge.pair((code) => bridge.admin("POST", `/v1/admin/pairings/${code}/confirm`, {}));
+      await bridge.admin("POST", "/v1/admin/connections", { connector: "twitch", playerId });
+    },
     /** Edits the connector's entry, and reloads. */
     change(edit) {
       const path = join(bridge.dir, "config.json");
